@@ -1,0 +1,1 @@
+"""Everything that Atelier does, usable from plain Python. Nothing here imports ComfyUI."""

@@ -1,0 +1,1 @@
+"""Collage from cut-outs, after "CLIP-CLOP: CLIP-Guided Collage and Photomontage"."""

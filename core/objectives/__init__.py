@@ -1,0 +1,1 @@
+"""Ways to score pixels. Lower is better."""

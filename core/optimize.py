@@ -1,0 +1,138 @@
+"""The one loop. It moves numbers to lower a loss, and owns progress, previews and cancelling.
+
+On an accelerator a step keeps its shapes and never reads from the device, so CUDA replays it as a graph.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from .errors import AtelierError
+from .render.tiles import Capacity
+from .replay import Replay
+from .studio import Studio, half_precision
+
+REPORT_SECONDS = 0.25
+
+
+def cosine(fraction: float) -> float:
+    return 0.02 + 0.49 * (1 + math.cos(math.pi * fraction))
+
+
+class Adam:
+    """Adam with a step size and bounds for every number, which skips a bad step without asking the host."""
+
+    def __init__(
+        self,
+        values: Tensor,
+        rate: Tensor | float,
+        bounds: tuple[Tensor, Tensor] | None = None,
+        betas: tuple[float, float] = (0.9, 0.99),
+    ) -> None:
+        self.values = values.detach().clone()
+        self.rate, self.bounds, self.betas = rate, bounds, betas
+        self.mean, self.variance = torch.zeros_like(self.values), torch.zeros_like(self.values)
+        self.steps = 0
+
+    def correction(self) -> float:
+        """Makes up for the moments starting at zero."""
+        first, second = (1 - beta ** (self.steps + 1) for beta in self.betas)
+        return math.sqrt(second) / first
+
+    def update(self, gradient: Tensor, pace: Tensor, valid: Tensor) -> None:
+        gradient = gradient.nan_to_num(0, 0, 0)
+        self.mean.lerp_(gradient, valid * (1 - self.betas[0]))
+        self.variance.lerp_(gradient.square_(), valid * (1 - self.betas[1]))
+        self.values.addcdiv_(self.mean * (self.rate * (pace * valid)), self.variance.sqrt().add_(1e-15), value=-1)
+        if self.bounds:
+            self.values.clamp_(*self.bounds)
+
+
+@dataclass
+class Problem:
+    """Tensors that `loss` reads may be changed between steps, but only in place."""
+
+    adam: Adam
+    loss: Callable[[Tensor, Tensor], Tensor]  # of the values, and of the fraction done as a scalar
+    progress: Callable[[int], float]  # the fraction done after so many steps; the loop ends at 1
+    schedule: Callable[[float], float] = cosine  # multiplies the step size
+    preview: Callable[[], Tensor] | None = None
+    between: Callable[[int], None] | None = None  # called after every step, with the count so far
+    generator: torch.Generator | None = None  # the one that `loss` draws from
+    share: Callable[[Tensor], None] | None = None  # averages a gradient with other processes, in place
+
+
+def after(steps: int) -> Callable[[int], float]:
+    return lambda done: done / steps if steps else 1.0
+
+
+def optimize(problem: Problem, studio: Studio) -> Tensor:
+    """Run until done or stopped, and return the values."""
+    step = _Step(problem, studio)
+    done, reported = 0, -math.inf
+    with ExitStack() as stack:
+        if studio.asynchronous:
+            stack.enter_context(step.capacity.applied())
+        run = stack.enter_context(Replay(step, studio.device, problem.generator, capture=not problem.share))
+        fraction = problem.progress(done)
+        while fraction < 1 and not studio.stopping():
+            studio.check()
+            step.prepare(fraction)
+            run()
+            done += 1
+            problem.adam.steps += 1
+            if problem.between:
+                problem.between(done)
+            fraction = problem.progress(done)
+            if time.monotonic() - reported > REPORT_SECONDS or fraction >= 1:
+                if lost := step.lost():
+                    run.forget()
+                if lost and not problem.share:  # processes that share steps can't repeat them alone
+                    done -= lost
+                    fraction = problem.progress(done)
+                studio.report(fraction, problem.preview, f"step {done}, loss {step.checked_loss():.4g}")
+                reported = time.monotonic()
+    return problem.adam.values
+
+
+class _Step:
+    def __init__(self, problem: Problem, studio: Studio) -> None:
+        self.problem, self.capacity = problem, Capacity(studio.device)
+        self._fraction, self._pace, self._loss, self._lost = torch.zeros(4, device=studio.device)
+        # Small gradients underflow in fp16. The scale halves whenever they overflow instead.
+        scale = 2.0**14 if half_precision(studio.device) == torch.float16 else 1.0
+        self._scale = torch.full((), scale, device=studio.device)
+
+    def prepare(self, fraction: float) -> None:
+        self._fraction.fill_(fraction)
+        self._pace.fill_(self.problem.schedule(fraction) * self.problem.adam.correction())
+
+    def __call__(self) -> None:
+        problem, overflowed = self.problem, self.capacity.overflowed.zero_()
+        values = problem.adam.values.detach().requires_grad_()
+        loss = problem.loss(values, self._fraction.clone())
+        gradient = torch.autograd.grad(loss, values, self._scale)[0] / self._scale
+        if problem.share:
+            problem.share(gradient.masked_fill_(overflowed, math.nan))  # so that all skip the step together
+        finite = gradient.sum().isfinite()
+        problem.adam.update(gradient, self._pace, (finite & ~overflowed).float())
+        self._scale.copy_(torch.where(finite, self._scale, self._scale / 2).clamp_(min=1))
+        self._loss.copy_(loss.detach())
+        self._lost += overflowed
+
+    def lost(self) -> int:
+        """How many steps ran out of room for their marks since the last call. They changed nothing."""
+        if count := int(self._lost):
+            self._lost.zero_()
+            self.capacity.grow()
+        return count
+
+    def checked_loss(self) -> float:
+        if not math.isfinite(loss := float(self._loss)):
+            raise AtelierError("The loss is not a number, so a model file is probably damaged.")
+        return loss

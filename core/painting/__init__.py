@@ -1,0 +1,1 @@
+"""Painting with strokes, after "Inventing art styles with no artistic training data"."""

@@ -1,0 +1,108 @@
+"""An artist: a medium, the network that paints in it, and the decoder that sees through it."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import AtelierError
+from ..files.container import read_container, write_container
+from ..medium import Medium
+from ..settings import Record
+from ..studio import half_precision, job
+from .media import MEDIA
+from .networks import ArtistNetwork, Decoder
+
+KIND, VERSION = "artist", 1
+CLASSIC = "classic"
+SHIPPED = Path(__file__).parents[2] / "weights"
+
+
+class Provenance(Record):
+    """How an artist came to be."""
+
+    settings: dict[str, Any]
+    photographs: int
+    training_list: str  # SHA-256 of the photographs' own SHA-256 digests, sorted, one to a line
+    steps: int = 0
+    seconds: float = 0.0
+    finished: bool = False
+
+
+class _Header(Record):
+    medium: Medium
+    provenance: Provenance
+
+
+class Networks(nn.Module):
+    def __init__(self) -> None:
+        """Built empty, which leaves the process's random state alone."""
+        super().__init__()
+        with torch.device("meta"):
+            self.artist, self.decoder = ArtistNetwork(), Decoder()
+
+
+@dataclass(frozen=True, eq=False)
+class Artist:
+    medium: Medium
+    networks: Networks | None = field(default=None, repr=False)  # None for the classic technique
+    provenance: Provenance | None = None
+    paints: bool = True  # False when only the decoder was trained, on the classic technique's paintings
+
+    def with_medium(self, medium: Medium) -> Artist:
+        return replace(self, medium=medium)
+
+    @job
+    def on(self, device: torch.device) -> tuple[ArtistNetwork | None, Decoder | None]:
+        """Frozen copies for one job. They are small, so nothing stays on the device afterwards."""
+        if self.networks is None:
+            return None, None
+        networks = copy.deepcopy(self.networks).to(device, half_precision(device))
+        networks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return networks.artist if self.paints else None, networks.decoder
+
+
+def save_artist(artist: Artist, path: Path, checkpoint: dict[str, Tensor] | None = None) -> None:
+    """Write an artist, replacing `path`. `checkpoint` holds what training needs in order to resume."""
+    if artist.networks is None or artist.provenance is None:
+        raise AtelierError("The classic technique has no weights to save.")
+    tensors = {name: value.half() for name, value in artist.networks.state_dict().items()}
+    tensors |= {f"checkpoint.{name}": value for name, value in (checkpoint or {}).items()}
+    write_container(path, KIND, VERSION, _Header(medium=artist.medium, provenance=artist.provenance), tensors)
+
+
+@job
+def read_artist(path: Path) -> tuple[Artist, dict[str, Tensor]]:
+    """An artist, and its checkpoint if it has one."""
+    header, tensors = read_container(path, KIND, VERSION, _Header)
+    names = [name for name in tensors if name.startswith("checkpoint.")]
+    checkpoint = {name.removeprefix("checkpoint."): tensors.pop(name) for name in names}
+    networks = Networks()
+    try:
+        networks.load_state_dict({name: value.float() for name, value in tensors.items()}, assign=True)
+    except RuntimeError:
+        raise AtelierError(f"{path.name} is damaged: its weights don't fit an artist.") from None
+    if not all(value.isfinite().all() for value in networks.parameters()):
+        raise AtelierError(f"{path.name} is damaged: some of its weights are not numbers.")
+    paints = not header.provenance.settings.get("classic", False)
+    return Artist(header.medium, networks.requires_grad_(False), header.provenance, paints), checkpoint
+
+
+def load_artist(name: str | Path) -> Artist:
+    """A shipped artist by its medium's name, or a trained one by its path."""
+    if name in MEDIA:
+        return _shipped(str(name))
+    if not Path(name).is_file():
+        raise AtelierError(f"There is no artist {str(name)!r}: give a file, or one of {', '.join(MEDIA)}.")
+    return read_artist(Path(name))[0]
+
+
+@functools.cache
+def _shipped(name: str) -> Artist:
+    return read_artist(SHIPPED / f"{name}.safetensors")[0]

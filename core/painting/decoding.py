@@ -1,0 +1,44 @@
+"""What an artist sees in a painting: the job behind Decoder and `atelier decode`."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from .. import limits
+from ..errors import AtelierError
+from ..pictures import opaque, output_size, resize, scaled, size_of
+from ..settings import Settings, setting
+from ..studio import Studio, in_smaller_pieces, job
+from .artist import Artist
+from .networks import Decoder
+
+
+class DecodeSettings(Settings):
+    strokes: int = setting(
+        0, "How many strokes the painting has. 0 takes the artist's number.", 0, limits.STROKES, advanced=True
+    )
+    size: int = setting(0, "The result's long side in px. 0 keeps the painting's.", 0, limits.SIDE, advanced=True)
+
+
+@job
+def decode(
+    painting: Tensor, artist: Artist, settings: DecodeSettings | None = None, *, studio: Studio | None = None
+) -> Tensor:
+    """The photograph that the artist's decoder recovers from each painting of a batch."""
+    settings, studio = settings or DecodeSettings(), studio or Studio()
+    decoder = artist.on(studio.device)[1]
+    if decoder is None:
+        raise AtelierError("The classic technique has no decoder: paint with a trained artist to decode.")
+    painting = opaque(painting)
+    size, wanted = size_of(painting), output_size(size_of(painting), settings.size)
+    # The decoder knows strokes at one scale, so the painting is brought to that scale and back.
+    working = scaled(size, Decoder.SPACING * math.sqrt((settings.strokes or artist.medium.strokes) / math.prod(size)))
+    results = []
+    with torch.no_grad():
+        for done, one in enumerate(painting.split(1)):
+            studio.report(done / len(painting))
+            small = resize(one, working).to(studio.device)
+            seen = in_smaller_pieces(lambda rows: decoder(small, rows), working[0], least=64)  # noqa: B023
+            results.append(resize(seen.cpu(), wanted, "bicubic").clamp(0, 1))
+    return torch.cat(results)

@@ -1,0 +1,40 @@
+"""The paper's loss: the decoder must recover the subject, and β asks the painting to resemble it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from torch import Tensor
+
+from ..medium import Medium
+from ..objectives.dirdist import direction_field, distance_to
+from ..objectives.pixels import log_l1
+from ..pictures import blur
+from .networks import Decoder
+
+SIGMA = 1.5  # px at the decoder's scale, for Dirdist
+
+
+class Judged(NamedTuple):
+    loss: Tensor  # a scalar
+    reconstruction: Tensor
+
+
+class PaperLoss:
+    """For subjects at the decoder's scale."""
+
+    def __init__(self, subject: Tensor, medium: Medium, realism: float, weight: Tensor | None = None) -> None:
+        self._subject, self._realism, self._weight = subject, realism, weight
+        # Hatching and dabs make their tones in the eye, so realism is judged from a step back.
+        self._mixing = medium.distance * Decoder.SPACING
+        self._from_afar = blur(subject, self._mixing)
+        self.field = direction_field(subject, SIGMA)
+
+    def __call__(self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None) -> Judged:
+        from_afar = blur(painting, self._mixing)
+        reconstruction = from_afar if decoder is None else decoder(painting)
+        loss = (
+            log_l1(reconstruction, self._subject, self._weight)
+            + (distance_to(self.field, reconstruction, SIGMA) + 0.01).log()
+            + self._realism * log_l1(from_afar, self._from_afar, self._weight)
+        )
+        return Judged(loss.mean(), reconstruction)

@@ -1,0 +1,140 @@
+"""Paints a subject: the job behind BrushArtist and `atelier paint`."""
+
+import math
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from .. import limits
+from ..artwork import Artwork, StrokeLayer
+from ..errors import AtelierError
+from ..medium import Medium
+from ..pictures import Size, cover, fit_mask, output_size, shrink, single, size_of, split_alpha, to_image
+from ..render.compose import render
+from ..render.strokes import draw_strokes
+from ..render.view import View
+from ..settings import Settings, seed_setting, setting
+from ..studio import Studio, job
+from . import rules
+from .artist import Artist
+from .refine import Refinement, refine
+from .technique import Scene, choose_ground, lay_passes
+
+# Steps of refinement. A step towards fidelity runs no decoder, so it is far cheaper.
+_STEPS = {
+    "style": {"instant": 0, "quick": 30, "fine": 120},
+    "fidelity": {"instant": 0, "quick": 100, "fine": 700},
+}
+_SUBJECT_SIDE = 3072  # px; no pass looks closer
+_LEAST_SHARE = 0.1  # a smaller mask doesn't make strokes finer still
+
+
+class PaintSettings(Settings):
+    strokes: int = setting(0, "How many strokes, from 10. 0 takes the medium's own number.", 0, limits.STROKES)
+    effort: Literal["instant", "quick", "fine"] = setting(
+        "quick", "instant is the network alone; quick and fine refine its strokes."
+    )
+    seed: int = seed_setting()
+    size: int = setting(0, "The picture's long side in px. 0 keeps the subject's size.", 0, limits.SIDE)
+    realism: float = setting(1.0, "The paper's β while refining: higher is more literal.", 0, 8, advanced=True)
+    passes: int = setting(0, "Iterations of the artist. 0 takes the medium's own number.", 0, 24, advanced=True)
+    broadest: float = setting(1.0, "Scales the first pass's brush.", 0.1, 4, advanced=True)
+    finest: float = setting(1.0, "Scales the last pass's brush.", 0.25, 8, advanced=True)
+    dirdist: float = setting(0.0, "How much refining also lowers Dirdist to the subject.", 0, 8, advanced=True)
+
+
+def medium_for(artist: Artist, settings: PaintSettings) -> Medium:
+    """The artist's medium as these settings use it."""
+    medium = artist.medium
+    widths = medium.finest * settings.finest, medium.broadest * settings.broadest
+    finest, broadest = sorted(min(max(width, 0.02), 8) for width in widths)
+    strokes, passes = settings.strokes or medium.strokes, settings.passes or medium.passes
+    return medium.but(strokes=strokes, passes=passes, broadest=broadest, finest=finest)
+
+
+@job
+def paint(
+    subject: Tensor,
+    artist: Artist,
+    settings: PaintSettings | None = None,
+    *,
+    focus: Tensor | None = None,
+    mask: Tensor | None = None,
+    over: Artwork | None = None,
+    studio: Studio | None = None,
+) -> Artwork:
+    """Paint one picture.
+
+    Finer strokes go where `focus` is white. Nothing is painted where `mask` is black or the subject is
+    transparent. Over an artwork, the subject and its masks are cropped to the artwork's shape.
+    """
+    settings, studio = settings or PaintSettings(), studio or Studio()
+    medium, generator = medium_for(artist, settings), studio.generator(settings.seed)
+    network, decoder = artist.on(studio.device)
+    subject, alpha = split_alpha(single(subject, "subject"))
+    shape = output_size(over.size if over else size_of(subject), settings.size)
+
+    def placed(picture: Tensor) -> Tensor:
+        picture = shrink(picture, _SUBJECT_SIDE).to(studio.device)
+        return cover(picture, output_size(shape, max(size_of(picture)))) if over else picture
+
+    focus, mask = (m if m is None else fit_mask(m, size_of(subject), subject.device) for m in (focus, mask))
+    if alpha is not None:
+        mask = alpha if mask is None else mask * alpha
+    subject, focus, mask = placed(subject), _unless_even(focus), _unless_full(mask)
+    focus, mask = (m if m is None else placed(m) for m in (focus, mask))
+
+    if over is None:
+        under = choose_ground(network, medium, subject if mask is None else _inside(subject, mask))
+        over = _blank(shape, under, mask if not medium.ground else None)
+    else:
+        under = render(over, min(max(size_of(subject)), 1024), studio=studio.part(0, 0)).to(studio.device)
+        over = Artwork(shape, over.background, over.layers, over.backdrop)
+    share = 1.0 if mask is None else max(float(mask.mean()), _LEAST_SHARE)
+    spacing = math.sqrt(math.prod(over.extent) * share / medium.strokes)
+    scene = Scene(subject, under, shape, spacing, focus, mask)
+
+    passes, steps = rules.plan(medium, medium.strokes, spacing), _STEPS[medium.goal][settings.effort]
+    laying, done = studio.part(0, 0.1 if steps else 1), []
+    with torch.no_grad():
+        for laid in lay_passes(network, medium, scene, passes, generator):
+            done.append(laid)
+            strokes = torch.cat([each.strokes for each in done], 1)
+            laying.report(len(done) / len(passes), lambda so_far=strokes: _sketch(so_far, medium, scene))  # type: ignore[misc]
+    if steps:
+        how = Refinement(medium, scene, network, decoder, steps, settings.realism, settings.dirdist)
+        brush = torch.cat([each.brush for each in done], 1)
+        strokes = refine(strokes, brush, passes[-1], how, generator, studio.part(0.1, 1))
+    counts = tuple(this.count for this in passes)
+    stencil = None if mask is None else to_image(mask)
+    return over.under(StrokeLayer(rules.on_palette(strokes, medium)[0].cpu(), counts, medium, stencil))
+
+
+def _unless_even(focus: Tensor | None) -> Tensor | None:
+    return None if focus is None or focus.min() == focus.max() else focus
+
+
+def _unless_full(mask: Tensor | None) -> Tensor | None:
+    if mask is not None and mask.max() == 0:
+        raise AtelierError("There is nothing to paint: the mask or the subject's alpha hides all of it.")
+    return None if mask is None or mask.min() == 1 else mask
+
+
+def _inside(subject: Tensor, mask: Tensor) -> Tensor:
+    """The subject, with the mean of what the mask keeps in place of the rest."""
+    mean = (subject * mask).sum((2, 3), keepdim=True) / mask.sum().clamp(min=1e-6)
+    return torch.lerp(mean, subject, mask)
+
+
+def _blank(shape: Size, ground: Tensor, mask: Tensor | None) -> Artwork:
+    """An artist's choice of ground suits the subject, so outside a mask the canvas stays white."""
+    if mask is None:
+        red, green, blue = ground.flatten().tolist()
+        return Artwork(shape, (red, green, blue))
+    return Artwork(shape, (1.0, 1.0, 1.0), backdrop=to_image(1 + (ground - 1) * mask))
+
+
+def _sketch(strokes: Tensor, medium: Medium, scene: Scene) -> Tensor:
+    size = scene.size(1 / 384)
+    return draw_strokes(rules.on_palette(strokes, medium), medium, scene.under_at(size), View.whole(size)).colour

@@ -1,0 +1,142 @@
+"""Small operations on pictures.
+
+Inside `core` a picture is an fp32 tensor `[B, C, H, W]` in 0..1, sRGB. A mask has one channel.
+"""
+
+import functools
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import Tensor
+
+from . import limits
+from .errors import AtelierError
+from .studio import constant, job
+
+Size = tuple[int, int]  # height, width
+
+LUMA = (0.299, 0.587, 0.114)
+
+
+def size_of(picture: Tensor) -> Size:
+    return picture.shape[-2], picture.shape[-1]
+
+
+def scaled(size: Size, factor: float) -> Size:
+    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def with_long_side(size: Size, side: int) -> Size:
+    return scaled(size, side / max(size))
+
+
+def output_size(size: Size, side: int) -> Size:
+    """`size` with its long side set to `side`, or as it is for 0."""
+    limits.at_most(side or max(size), limits.SIDE, "pixels on the long side")
+    return with_long_side(size, side) if side else size
+
+
+def resize(picture: Tensor, size: Size, mode: str = "bilinear") -> Tensor:
+    if size_of(picture) == size:
+        return picture
+    return F.interpolate(picture, size, mode=mode, antialias=size[0] < picture.shape[-2])
+
+
+def shrink(picture: Tensor, side: int) -> Tensor:
+    """The picture with a long side of at most `side`."""
+    size = size_of(picture)
+    return resize(picture, with_long_side(size, min(side, max(size))))
+
+
+def cover(picture: Tensor, size: Size) -> Tensor:
+    """The picture cropped about its centre to the shape of `size`, then resized to it."""
+    height, width = size_of(picture)
+    rows, columns = scaled(size, min(height / size[0], width / size[1]))
+    top, left = (height - rows) // 2, (width - columns) // 2
+    return resize(picture[..., top : top + rows, left : left + columns], size)
+
+
+@functools.lru_cache(maxsize=64)
+@job
+def _gaussian(sigma: float, channels: int, device: torch.device) -> Tensor:
+    reach = math.ceil(3 * sigma)
+    weights = torch.arange(-reach, reach + 1, device=device).div(sigma).square().mul(-0.5).softmax(0)
+    return weights.repeat(channels, 1, 1, 1)
+
+
+def blur(picture: Tensor, sigma: float) -> Tensor:
+    """A Gaussian blur. Wide ones are taken at a lower resolution, so the cost doesn't grow with σ."""
+    if sigma < 0.3:
+        return picture
+    if sigma > 4:
+        size, factor = size_of(picture), 2 / sigma
+        return resize(blur(resize(picture, scaled(size, factor)), 1.9), size)
+    channels = picture.shape[1]
+    row = _gaussian(sigma, channels, picture.device)
+    padded = F.pad(picture, [row.shape[-1] // 2] * 4, mode="replicate")
+    return F.conv2d(F.conv2d(padded, row, groups=channels), row.transpose(2, 3), groups=channels)
+
+
+def per_channel(values: tuple[float, ...], like: Tensor) -> Tensor:
+    """A colour, shaped to broadcast over pictures."""
+    return constant(values, like.device).view(1, -1, 1, 1)
+
+
+def luma(picture: Tensor) -> Tensor:
+    return (picture * per_channel(LUMA, picture)).sum(1, keepdim=True)
+
+
+def split_alpha(picture: Tensor) -> tuple[Tensor, Tensor | None]:
+    """Any picture as clean RGB over white, and its alpha if some of it is transparent.
+
+    Every job passes its input through here. The result is always a new tensor.
+    """
+    if picture.dim() != 4 or not 1 <= picture.shape[1] <= 4 or picture.numel() == 0:
+        raise AtelierError(f"A picture must be [B, C, H, W] with 1 to 4 channels, not {list(picture.shape)}.")
+    limits.at_most(math.prod(size_of(picture)), limits.PIXELS, "pixels in one picture")
+    picture = picture.detach().float().clamp(0, 1).nan_to_num_(0.0)
+    if picture.shape[1] in (1, 3):
+        return picture.expand(-1, 3, -1, -1), None
+    colour, alpha = picture[:, :-1].expand(-1, 3, -1, -1), picture[:, -1:]
+    return (colour, None) if alpha.min() == 1 else (1 + (colour - 1) * alpha, alpha)
+
+
+def opaque(picture: Tensor) -> Tensor:
+    return split_alpha(picture)[0]
+
+
+def single(picture: Tensor, what: str) -> Tensor:
+    """Refuse a batch where a job makes one artwork."""
+    if picture.dim() == 4 and len(picture) > 1:
+        raise AtelierError(f"The {what} must be one picture, not a batch of {len(picture)}.")
+    return picture
+
+
+def fit_mask(mask: Tensor, size: Size, device: torch.device) -> Tensor:
+    """A mask of any size, stretched over a picture."""
+    return resize(opaque(single(mask, "mask"))[:, :1], size).to(device)
+
+
+def side_by_side(pictures: list[Tensor]) -> Tensor:
+    """Pictures in a row, at the height of the first."""
+    height = pictures[0].shape[-2]
+    return torch.cat([resize(p, scaled(size_of(p), height / p.shape[-2])) for p in pictures], dim=3)
+
+
+def to_bytes(picture: Tensor) -> np.ndarray:
+    """The first picture of a batch as uint8 `[H, W, C]`."""
+    levels = picture[0].detach().clamp(0, 1).mul_(255).add_(0.5).to(torch.uint8)
+    return levels.permute(1, 2, 0).contiguous().cpu().numpy()
+
+
+def to_image(picture: Tensor) -> Image.Image:
+    pixels = to_bytes(picture)
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def from_image(image: Image.Image | np.ndarray) -> Tensor:
+    """An 8-bit image as a picture."""
+    return torch.from_numpy(np.atleast_3d(np.array(image))).permute(2, 0, 1)[None].contiguous() / 255

@@ -1,0 +1,1 @@
+"""The differentiable renderer: marks in, pixels out."""

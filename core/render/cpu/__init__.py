@@ -1,0 +1,1 @@
+"""Fused Numba twins of the torch renderer. Imported only when the CPU renders."""

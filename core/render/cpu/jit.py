@@ -1,0 +1,103 @@
+"""How the CPU kernels are compiled, and the few helpers that they share.
+
+A kernel keeps one tile in a flat scratch array, `AREA` floats a plane, and loops over pixels innermost.
+Constant offsets into one array are what lets LLVM vectorise those loops.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+
+from ..tiles import TILE
+
+f32, index = np.float32, np.uint64  # unsigned indices skip Python's wrap-around test
+ZERO, HALF, ONE, TWO, THREE = f32(0), f32(0.5), f32(1), f32(2), f32(3)
+
+# Numba's cache records the module's name, which in ComfyUI is the pack's path, and notices changes to
+# a kernel's own file alone. Keying on the name and on the renderer's source covers both.
+_SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
+_KEY = hashlib.sha256(__name__.encode() + b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+_FAST = {"nsz", "arcp", "contract", "afn", "reassoc", "nnan", "ninf"}
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    function.__qualname__ += f"_{_KEY}"
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+
+
+def parallel(function: Callable[..., Any]) -> Any:
+    function.__qualname__ += f"_{_KEY}"
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_FAST, parallel=True)
+
+
+def part(function: Callable[..., Any]) -> Any:
+    """A piece of a kernel."""
+    return numba.njit(function, error_model="numpy", fastmath=_FAST, forceinline=True, _nrt=False)
+
+
+def workers() -> int:
+    """As many threads as torch has. Starting Numba's pool changes torch's count, so that is put back."""
+    threads = torch.get_num_threads()
+    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+    if torch.get_num_threads() != threads:
+        torch.set_num_threads(threads)
+    return threads
+
+
+@part
+def clamp(x: Any, low: Any, high: Any) -> Any:
+    return min(max(x, low), high)
+
+
+@part
+def locate(tile: int, height: int, width: int) -> tuple[int, int, int, int, int]:
+    """A tile's picture, its top and left in px, and how many of its rows and columns are in the picture."""
+    rows, columns = (height + TILE - 1) // TILE, (width + TILE - 1) // TILE
+    top, left = tile // columns % rows * TILE, tile % columns * TILE
+    return tile // (rows * columns), top, left, min(TILE, height - top), min(TILE, width - left)
+
+
+@part
+def load(scratch: Any, plane: Any, pictures: Any, channel: int, where: Any) -> None:
+    """Copy a tile of one channel into a plane."""
+    picture, top, left, rows, columns = where
+    for row in range(rows):
+        for column in range(columns):
+            value = pictures[picture, channel, index(top + row), index(left + column)]
+            scratch[plane + index(row * TILE + column)] = value
+
+
+@part
+def store(scratch: Any, plane: Any, pictures: Any, channel: int, where: Any) -> None:
+    picture, top, left, rows, columns = where
+    for row in range(rows):
+        for column in range(columns):
+            value = scratch[plane + index(row * TILE + column)]
+            pictures[picture, channel, index(top + row), index(left + column)] = value
+
+
+@part
+def fill(scratch: Any, plane: Any, value: Any) -> None:
+    for i in range(index(TILE * TILE)):
+        scratch[plane + i] = value
+
+
+@part
+def pixel(i: Any) -> tuple[Any, Any]:
+    """The centre of a tile's i-th pixel."""
+    return f32(np.int32(i) & np.int32(TILE - 1)) + HALF, f32(np.int32(i) // np.int32(TILE)) + HALF
+
+
+@compiled
+def sum_by_mark(of_pairs: Any, marks: Any, count: int) -> Any:
+    """Each pair has a gradient of its own, so threads never race and results repeat exactly."""
+    total = np.zeros((count, of_pairs.shape[1]), f32)
+    for pair in range(len(of_pairs)):
+        for column in range(of_pairs.shape[1]):
+            total[marks[pair], column] += of_pairs[pair, column]
+    return total

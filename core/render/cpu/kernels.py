@@ -1,0 +1,64 @@
+"""The CPU kernels as the renderer calls them: tensors in, tensors out."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ... import limits
+from ...pictures import Size
+from ..strokes import Brush
+from ..tiles import Bins, grid
+from . import patches, strokes, tiles
+from .jit import sum_by_mark, workers
+
+
+def _arrays(*tensors: Tensor) -> list[Any]:
+    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+
+
+def bin_marks(boxes: Tensor, size: Size) -> Bins:
+    rows, columns = grid(size)
+    starts = np.zeros(len(boxes) * rows * columns + 1, np.int32)
+    tiles.scan(*_arrays(boxes), rows, columns, starts[1:], np.empty(0, np.int32))
+    limits.at_most(int(starts.sum()), limits.PAIRS, "overlapping marks")
+    starts = starts.cumsum(dtype=np.int32)
+    marks = np.empty(starts[-1], np.int32)
+    tiles.scan(*_arrays(boxes), rows, columns, starts.copy(), marks)
+    return Bins(torch.from_numpy(starts), torch.from_numpy(marks))
+
+
+def _of_marks(kernel: Any, inputs: list[Any], bins: Bins) -> Tensor:
+    count, columns = inputs[0].shape
+    of_pairs = np.zeros((len(bins.marks), columns), np.float32)
+    kernel(*inputs, of_pairs, workers())
+    return torch.from_numpy(sum_by_mark(of_pairs, bins.marks.numpy(), count))
+
+
+def _stroke_inputs(shapes: Tensor, brush: Brush, bins: Bins) -> list[Any]:
+    table = torch.empty(0) if brush.table is None else brush.table
+    return _arrays(shapes, brush.numbers, brush.lookups, table, *bins)
+
+
+def strokes_forward(
+    shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor
+) -> None:
+    strokes.forward(*_stroke_inputs(shapes, brush, bins), *_arrays(under, colour, surface), workers())
+
+
+def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, colour: Tensor, gradient: Tensor) -> Tensor:
+    return _of_marks(strokes.backward, _stroke_inputs(shapes, brush, bins) + _arrays(colour, gradient), bins)
+
+
+def patches_forward(
+    numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor
+) -> None:
+    patches.forward(*_arrays(numbers, slots, texels, *bins), np.float32(ordered), *_arrays(layer), workers())
+
+
+def patches_backward(
+    numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor, gradient: Tensor
+) -> Tensor:
+    inputs = [*_arrays(numbers, slots, texels, *bins), np.float32(ordered), *_arrays(layer, gradient)]
+    return _of_marks(patches.backward, inputs, bins)

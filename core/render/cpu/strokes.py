@@ -1,0 +1,202 @@
+"""`strokes._definition` and its gradient, a tile at a time, topmost stroke first.
+
+The backward pass stores nothing per stroke. What a stroke hides is the final colour less all that
+lies above it, divided by what the stroke lets through.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import prange
+
+from ..bristles import ACROSS, ALONG
+from ..strokes import GATE
+from ..tiles import AREA
+from .jit import HALF, ONE, THREE, TWO, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
+
+# Planes of the scratch array. In the backward pass the colour planes hold the incoming gradient.
+PLANES = 14
+RED, GREEN, BLUE, CLEAR, HEIGHT, LOW, BEHIND, OPEN, SHADE, NOISE, WETNESS, TEMP, U, V = (
+    index(plane * AREA) for plane in range(PLANES)
+)
+
+
+@part
+def _new_tile(s: Any) -> None:
+    for plane in (RED, GREEN, BLUE, HEIGHT, BEHIND):
+        fill(s, plane, ZERO)
+    for plane in (CLEAR, LOW, OPEN, SHADE):
+        fill(s, plane, ONE)
+
+
+@part
+def _outline(shapes: Any, mark: Any, where: Any) -> Any:
+    """A stroke's geometry, with its centre measured from the tile's corner."""
+    m = shapes[mark]
+    return m[0] - f32(where[2]), m[1] - f32(where[1]), m[2], m[3], m[4], m[5], m[6], m[7], m[8], m[9]
+
+
+@part
+def _measure(i: Any, outline: Any, blunt: Any) -> Any:
+    x, y, cos, sin, length, bend, wave, width, wedge, belly = outline
+    px, py = pixel(i)
+    dx, dy = px - x, py - y
+    along = dx * cos + dy * sin
+    beyond = along * (ONE / length)
+    t = clamp(beyond, -ONE, ONE)
+    across = dy * cos - dx * sin - t * (bend * (TWO * beyond - t) + wave * t * (THREE * beyond - TWO * t))
+    past = blunt * (along - length * t)
+    distance = np.sqrt(past * past + across * across + f32(1e-6))
+    return width + t * (wedge + t * belly) - distance, along, across, t, beyond, past, distance, dx, dy
+
+
+@part
+def _ramp(x: Any) -> Any:
+    x = clamp(x + HALF, ZERO, ONE)
+    return x * x * (THREE - TWO * x)
+
+
+@part
+def _texture(s: Any, outline: Any, numbers: Any, lookup: Any, table: Any) -> None:
+    """Fill the planes NOISE, WETNESS, OPEN and SHADE for one stroke."""
+    blunt, streaks, firmness, dryness, rim = numbers[2], numbers[3], numbers[4], numbers[5], numbers[6]
+    u_scale, u_start, v_scale, v_start, level = lookup[0], lookup[1], lookup[2], lookup[3], np.int32(lookup[4])
+    firmness /= outline[7]
+    for i in range(index(AREA)):
+        depth, along, across, t = _measure(i, outline, blunt)[:4]
+        s[U + i], s[V + i] = along * u_scale + u_start, across * v_scale + v_start
+        s[WETNESS + i] = TWO * clamp(depth * firmness, ZERO, ONE) - f32(0.4) - HALF * dryness * (t + ONE) ** 2
+    for i in range(index(AREA)):
+        u, v = s[U + i], s[V + i]
+        row, column = np.floor(u), np.floor(v)
+        near = level + (np.int32(row) & (ALONG - 1)) * ACROSS
+        far = level + ((np.int32(row) + 1) & (ALONG - 1)) * ACROSS
+        left, right = np.int32(column) & (ACROSS - 1), (np.int32(column) + 1) & (ACROSS - 1)
+        a, b = table[np.uint32(near + left)], table[np.uint32(near + right)]
+        c, d = table[np.uint32(far + left)], table[np.uint32(far + right)]
+        a, c = a + (b - a) * (v - column), c + (d - c) * (v - column)
+        s[NOISE + i] = a + (c - a) * (u - row)
+    for i in range(index(AREA)):
+        wetness = s[WETNESS + i] + s[NOISE + i]
+        s[WETNESS + i] = wetness
+        s[OPEN + i] = clamp(wetness * f32(GATE) + HALF, ZERO, ONE)
+        s[SHADE + i] = ONE + streaks * s[NOISE + i] + rim * clamp(ONE - wetness, ZERO, ONE) ** 2
+
+
+@part
+def _paint(s: Any, outline: Any, shape: Any, numbers: Any) -> None:
+    sharpness, blunt, pivot = ONE / numbers[0], numbers[2], numbers[7]
+    red, green, blue, opacity = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot, shape[13]
+    for i in range(index(AREA)):
+        s[TEMP + i] = _ramp(_measure(i, outline, blunt)[0] * sharpness) * opacity
+        seen = s[TEMP + i] * s[OPEN + i] * s[CLEAR + i]
+        s[RED + i] += seen * (pivot + red * s[SHADE + i])
+        s[GREEN + i] += seen * (pivot + green * s[SHADE + i])
+        s[BLUE + i] += seen * (pivot + blue * s[SHADE + i])
+        s[CLEAR + i] -= seen
+
+
+@part
+def _raise(s: Any, thickness: Any) -> None:
+    for i in range(index(AREA)):
+        seen = _ramp(s[WETNESS + i] * f32(0.6) - f32(0.4)) * s[TEMP + i] * s[LOW + i]
+        s[HEIGHT + i] += seen * thickness * (ONE + HALF * s[NOISE + i])
+        s[LOW + i] -= seen
+
+
+@parallel
+def forward(
+    shapes: Any, numbers: Any, lookups: Any, table: Any, starts: Any, marks: Any,
+    under: Any, colour: Any, surface: Any, workers: int,
+) -> None:  # fmt: skip
+    for worker in prange(workers):
+        s = np.zeros(PLANES * AREA, f32)
+        for tile in range(np.int64(worker), len(starts) - 1, workers):
+            where = locate(tile, colour.shape[2], colour.shape[3])
+            _new_tile(s)
+            for pair in range(starts[tile], starts[tile + 1]):
+                mark = marks[pair]
+                outline = _outline(shapes, mark, where)
+                if len(table):
+                    _texture(s, outline, numbers, lookups[mark], table)
+                _paint(s, outline, shapes[mark], numbers)
+                if len(table):
+                    _raise(s, lookups[mark, 5])
+            for channel in range(3):
+                plane = index(channel * AREA)
+                load(s, TEMP, under, channel, where)
+                for i in range(index(AREA)):
+                    s[TEMP + i] = s[plane + i] + s[CLEAR + i] * s[TEMP + i]
+                store(s, TEMP, colour, channel, where)
+            for i in range(index(AREA)):
+                s[TEMP + i] = ONE - s[CLEAR + i]
+            store(s, TEMP, surface, 0, where)
+            store(s, HEIGHT, surface, 1, where)
+
+
+@part
+def _differentiate(s: Any, outline: Any, shape: Any, numbers: Any, out: Any) -> None:
+    sharpness, softness, blunt, pivot = ONE / numbers[0], ONE / numbers[1], numbers[2], numbers[7]
+    red, green, blue, opacity = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot, shape[13]
+    _, _, cos, sin, length, bend, wave, _, wedge, belly = outline
+    d_along = d_across = d_cos = d_sin = d_length = d_bend = d_wave = ZERO
+    d_width = d_wedge = d_belly = d_red = d_green = d_blue = d_opacity = ZERO
+    for i in range(index(AREA)):
+        depth, _, across, t, beyond, past, distance, dx, dy = _measure(i, outline, blunt)
+        inside = _ramp(depth * sharpness) * s[OPEN + i]
+        alpha, clear, shade = inside * opacity, s[CLEAR + i], s[SHADE + i]
+        r, g, b = s[RED + i], s[GREEN + i], s[BLUE + i]
+        worth = pivot * (r + g + b) + shade * (r * red + g * green + b * blue)
+        seen = alpha * clear
+        behind = s[BEHIND + i] - seen * worth
+        s[BEHIND + i], s[CLEAR + i] = behind, clear - seen
+        of_alpha = clear * worth - behind / (ONE - alpha)
+
+        x = clamp(depth * softness + HALF, ZERO, ONE)
+        of_depth = of_alpha * s[OPEN + i] * x * (ONE - x) * (f32(6) * opacity * softness)
+        of_across, of_past = -of_depth / distance * across, -of_depth / distance * past * blunt
+        of_t = of_depth * (wedge + TWO * belly * t) if abs(beyond) < ONE else ZERO
+        of_beyond = (of_t - of_across * t * (TWO * bend + THREE * wave * t)) * (ONE / length)
+        of_along = of_beyond + of_past
+
+        d_along += of_along
+        d_across += of_across
+        d_cos += of_along * dx + of_across * dy
+        d_sin += of_along * dy - of_across * dx
+        d_length -= of_beyond * beyond + of_past * t
+        d_bend -= of_across * t * (TWO * beyond - t)
+        d_wave -= of_across * t * t * (THREE * beyond - TWO * t)
+        d_width += of_depth
+        d_wedge += of_depth * t
+        d_belly += of_depth * t * t
+        d_red += seen * shade * r
+        d_green += seen * shade * g
+        d_blue += seen * shade * b
+        d_opacity += of_alpha * inside
+    out[0], out[1] = d_across * sin - d_along * cos, -d_across * cos - d_along * sin
+    out[2], out[3], out[4], out[5], out[6], out[7] = d_cos, d_sin, d_length, d_bend, d_wave, d_width
+    out[8], out[9], out[10], out[11], out[12], out[13] = d_wedge, d_belly, d_red, d_green, d_blue, d_opacity
+
+
+@parallel
+def backward(
+    shapes: Any, numbers: Any, lookups: Any, table: Any, starts: Any, marks: Any,
+    colour: Any, gradient: Any, of_pairs: Any, workers: int,
+) -> None:  # fmt: skip
+    for worker in prange(workers):
+        s = np.zeros(PLANES * AREA, f32)
+        for tile in range(np.int64(worker), len(starts) - 1, workers):
+            where = locate(tile, colour.shape[2], colour.shape[3])
+            _new_tile(s)
+            for channel in range(3):
+                plane = index(channel * AREA)
+                load(s, plane, gradient, channel, where)
+                load(s, TEMP, colour, channel, where)
+                for i in range(index(AREA)):
+                    s[BEHIND + i] += s[plane + i] * s[TEMP + i]
+            for pair in range(starts[tile], starts[tile + 1]):
+                mark = marks[pair]
+                outline = _outline(shapes, mark, where)
+                if len(table):
+                    _texture(s, outline, numbers, lookups[mark], table)
+                _differentiate(s, outline, shapes[mark], numbers, of_pairs[pair])

@@ -1,0 +1,58 @@
+"""Which pixels of an artwork to render."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..pictures import Size
+
+
+@dataclass(frozen=True)
+class View:
+    """A window on a canvas of `canvas` pixels."""
+
+    canvas: Size
+    size: Size
+    top: int = 0
+    left: int = 0
+
+    @classmethod
+    def whole(cls, canvas: Size) -> "View":
+        return cls(canvas, canvas)
+
+    @property
+    def scale(self) -> int:
+        """Pixels in one unit of the marks' coordinates."""
+        return max(self.canvas)
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.size[0]), slice(self.left, self.left + self.size[1])
+
+    def grown(self, margin: int) -> "View":
+        size = (self.size[0] + 2 * margin, self.size[1] + 2 * margin)
+        return replace(self, size=size, top=self.top - margin, left=self.left - margin)
+
+    def pieces(self, side: int) -> Iterator["View"]:
+        height, width = self.size
+        for top in range(0, height, side):
+            for left in range(0, width, side):
+                size = (min(side, height - top), min(side, width - left))
+                yield View(self.canvas, size, self.top + top, self.left + left)
+
+    def centres(self, device: torch.device) -> tuple[Tensor, Tensor]:
+        """The y of each row and the x of each column, in pixels of the whole canvas."""
+        height, width = self.size
+        return (
+            torch.arange(height, device=device) + (self.top + 0.5),
+            torch.arange(width, device=device) + (self.left + 0.5),
+        )
+
+    def stretched(self, picture: Tensor) -> Tensor:
+        """This window's part of a picture that is stretched over the whole canvas."""
+        y, x = self.centres(picture.device)
+        grid = torch.meshgrid(x * (2 / self.canvas[1]) - 1, y * (2 / self.canvas[0]) - 1, indexing="xy")
+        return F.grid_sample(picture, torch.stack(grid, -1)[None], padding_mode="border", align_corners=False)
