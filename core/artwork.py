@@ -16,6 +16,7 @@ from torch import Tensor
 
 from . import limits
 from .medium import Medium
+from .pictures import with_long_side
 from .settings import Rgb
 
 Blend = Literal["paper", "transparency", "masked", "masked_clipped", "masked_normalised", "opacity"]
@@ -55,6 +56,10 @@ class Cutout:
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(repr(self.image.size).encode() + self.image.tobytes()).hexdigest()
+
+    def thumbnail(self, side: int) -> Image.Image:
+        size = with_long_side(self.image.size, side)
+        return self.image.resize(size, Image.Resampling.HAMMING)
 
     @property
     def extent(self) -> tuple[float, float]:

@@ -29,6 +29,7 @@ class Medium(Settings):
     max_opacity: float = setting(1.0, "The thickest paint.", 0.02, 1)
     palette: PaletteText = setting("", "The only colours allowed, such as 'navy #fa0'. Empty allows all.")
     ground: ColourText = setting("", "The colour of the blank canvas. Empty lets the artist choose.")
+    key: float = setting(0.0, "How much lighter than the subject the medium paints.", 0, 1)
     broken_colour: float = setting(0.0, "Random variation of colour from stroke to stroke.", 0, 1)
     texture: Literal["none", "bristle", "wash"] = setting("none", "Streaks of a brush, or blooms of a wash.")
     streaks: float = setting(0.0, "How strongly the texture shows in the colour.", 0, 1)

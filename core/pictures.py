@@ -3,7 +3,6 @@
 Inside `core` a picture is an fp32 tensor `[B, C, H, W]` in 0..1, sRGB. A mask has one channel.
 """
 
-import functools
 import math
 
 import numpy as np
@@ -14,7 +13,7 @@ from torch import Tensor
 
 from . import limits
 from .errors import AtelierError
-from .studio import constant, job
+from .studio import constant
 
 Size = tuple[int, int]  # height, width
 
@@ -59,14 +58,6 @@ def cover(picture: Tensor, size: Size) -> Tensor:
     return resize(picture[..., top : top + rows, left : left + columns], size)
 
 
-@functools.lru_cache(maxsize=64)
-@job
-def _gaussian(sigma: float, channels: int, device: torch.device) -> Tensor:
-    reach = math.ceil(3 * sigma)
-    weights = torch.arange(-reach, reach + 1, device=device).div(sigma).square().mul(-0.5).softmax(0)
-    return weights.repeat(channels, 1, 1, 1)
-
-
 def blur(picture: Tensor, sigma: float) -> Tensor:
     """A Gaussian blur. Wide ones are taken at a lower resolution, so the cost doesn't grow with σ."""
     if sigma < 0.3:
@@ -74,10 +65,15 @@ def blur(picture: Tensor, sigma: float) -> Tensor:
     if sigma > 4:
         size, factor = size_of(picture), 2 / sigma
         return resize(blur(resize(picture, scaled(size, factor)), 1.9), size)
-    channels = picture.shape[1]
-    row = _gaussian(sigma, channels, picture.device)
-    padded = F.pad(picture, [row.shape[-1] // 2] * 4, mode="replicate")
-    return F.conv2d(F.conv2d(padded, row, groups=channels), row.transpose(2, 3), groups=channels)
+    reach = math.ceil(3 * sigma)
+    weights = torch.arange(-reach, reach + 1, device=picture.device).div(sigma).square().mul(-0.5).softmax(0)
+    planes = F.pad(picture, [reach] * 4, mode="replicate").flatten(0, 1)
+    for _ in range(2):
+        # Columns pose as channels, which is the layout that depthwise convolutions are fast in.
+        columns = planes[:, :, None].permute(0, 3, 1, 2)
+        kernel = weights.view(1, 1, -1, 1).expand(columns.shape[1], -1, -1, -1)
+        planes = F.conv2d(columns, kernel, groups=len(kernel))[..., 0].contiguous()
+    return planes.view(picture.shape)
 
 
 def per_channel(values: tuple[float, ...], like: Tensor) -> Tensor:
@@ -102,6 +98,13 @@ def split_alpha(picture: Tensor) -> tuple[Tensor, Tensor | None]:
         return picture.expand(-1, 3, -1, -1), None
     colour, alpha = picture[:, :-1].expand(-1, 3, -1, -1), picture[:, -1:]
     return (colour, None) if alpha.min() == 1 else (1 + (colour - 1) * alpha, alpha)
+
+
+def with_alpha(over_white: Tensor, alpha: Tensor | None) -> Tensor:
+    """The inverse of `split_alpha`."""
+    if alpha is None:
+        return over_white
+    return torch.cat([(1 + (over_white - 1) / alpha.clamp(min=1e-3)).clamp_(0, 1), alpha], 1)
 
 
 def opaque(picture: Tensor) -> Tensor:

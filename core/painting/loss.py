@@ -10,6 +10,7 @@ from ..objectives.dirdist import direction_field, distance_to
 from ..objectives.pixels import log_l1
 from ..pictures import blur
 from .networks import Decoder
+from .rules import in_key
 
 SIGMA = 1.5  # px at the decoder's scale, for Dirdist
 
@@ -26,7 +27,7 @@ class PaperLoss:
         self._subject, self._realism, self._weight = subject, realism, weight
         # Hatching and dabs make their tones in the eye, so realism is judged from a step back.
         self._mixing = medium.distance * Decoder.SPACING
-        self._from_afar = blur(subject, self._mixing)
+        self._from_afar = blur(in_key(subject, medium), self._mixing)
         self.field = direction_field(subject, SIGMA)
 
     def __call__(self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None) -> Judged:

@@ -104,12 +104,14 @@ def _for_fidelity(
     medium, canvas = how.medium, _Canvas(how, _FIDELITY_SPACING)
     paces = (T["pos"], T["pos"], T["ang"], T["length"], T["width"], T["bend"], T["bend"], T["wedge"], T["wedge"], T["col"], T["col"], T["col"], T["op"], 0)
 
+    target = rules.in_key(canvas.subject, medium)
+
     def rates(values: Tensor) -> Tensor:
         return _units(values, medium, 1 / canvas.view.scale) * constant(paces, values.device)
 
     def loss(values: Tensor, fraction: Tensor) -> Tensor:
         picture = canvas.paint(values, EDGE + T["hard"] * (1 - fraction / 0.8).clamp(min=0), EDGE + (T["soft"] - EDGE) * (1 - fraction))
-        return canvas.with_dirdist((squared_error(picture, canvas.subject, canvas.weight) + 1e-6).log() / 2, picture)
+        return canvas.with_dirdist((squared_error(picture, target, canvas.weight) + 1e-6).log() / 2, picture)
 
     rate, (low, high) = rates(strokes), rules.bounds(medium, brush)
     adam = Adam(strokes, rate, (low, high), (T["b1"], T["b2"]))

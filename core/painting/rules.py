@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..artwork import Stroke
 from ..medium import Medium
-from ..pictures import LUMA
+from ..pictures import LUMA, luma
 from ..studio import constant
 
 _FREE = 1e4
@@ -49,6 +49,15 @@ def bounds(medium: Medium, brush: Tensor) -> tuple[Tensor, Tensor]:
     return table[:, 0] * unit, table[:, 1] * unit
 
 
+def in_key(subject: Tensor, medium: Medium) -> Tensor:
+    """The subject in the tones that the medium paints: darks are lifted, and colours keep their strength."""
+    if not medium.key:
+        return subject
+    tone = luma(subject) + 0.02
+    lifted = tone ** (1 - 0.6 * medium.key)
+    return (lifted - 0.02 + (subject + 0.02 - tone) * (lifted / tone) ** 0.6).clamp(0, 1)
+
+
 def usual_length(medium: Medium) -> float:
     return math.sqrt(medium.shortest * medium.longest)
 
@@ -71,4 +80,5 @@ def improvable(subject: Tensor, canvas: Tensor, medium: Medium) -> Tensor:
     if len(medium.colours) != 1:
         return error.square().mean(1, keepdim=True).sqrt()
     towards = constant(medium.colours[0], subject.device).view(1, 3, 1, 1) - canvas
-    return (error * torch.nn.functional.normalize(towards, dim=1)).sum(1, keepdim=True).clamp(min=0) / math.sqrt(3)
+    mendable = (error * towards).mean(1, keepdim=True).clamp(min=0)
+    return mendable * (towards.square().mean(1, keepdim=True) + 1e-6).rsqrt()

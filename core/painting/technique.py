@@ -63,7 +63,7 @@ def choose_ground(network: ArtistNetwork | None, medium: Medium, subject: Tensor
         return per_channel(parse_colour(medium.ground), subject).expand(len(subject), 3, 1, 1)
     if len(medium.colours) == 1:  # one colour can make tones only on a ground that contrasts with it
         return torch.full_like(subject[..., :1, :1], float(sum(medium.colours[0]) < 1.5))
-    spread, mean = torch.std_mean(subject, (2, 3), correction=0)
+    spread, mean = torch.std_mean(rules.in_key(subject, medium), (2, 3), correction=0)
     if network is not None:
         mean = mean + 0.5 * network.ground(torch.cat([mean - 0.5, spread], 1)).tanh()
     return mean.clamp(0, 1)[..., None, None]
@@ -90,13 +90,13 @@ def lay_pass(
     size = scene.size(max(this.width / _BRUSH_PIXELS, scene.spacing / Decoder.SPACING))
     pixels, extent = max(size), scene.extent
     with torch.no_grad():
-        subject = resize(scene.subject, size)
+        subject = rules.in_key(resize(scene.subject, size), medium)
         painted = draw_strokes(rules.on_palette(earlier, medium), medium, scene.under_at(size), View.whole(size))
         mixing = medium.distance * scene.spacing * pixels
         seen = blur(painted.colour, mixing)
         need = blur(rules.improvable(blur(subject, mixing / 2), seen, medium), max(0.6 * this.width * pixels, 0.8))
         # The first pass is there to cover the canvas; later ones go to where it is wrong.
-        logits = (1.5 + 3.5 * this.level) * (need + 0.004).log()
+        logits = (0.5 + 4.5 * this.level**0.5) * (need + 0.004).log()
         directions = brush.natural_directions(subject)
 
     features = None

@@ -58,7 +58,12 @@ class Trainee(Networks):
         """The loss, and the first subject beside its painting and its reconstruction."""
         medium, view, spacing = self.medium, View.whole((CROP, CROP)), 1 / math.sqrt(STROKES)
         network = None if self.settings.classic else self.artist
-        scene = Scene(subject, choose_ground(network, medium, subject), view.size, spacing)
+        ground = choose_ground(network, medium, subject)
+        if not medium.ground and len(medium.colours) != 1:
+            # A whole picture's ground is further from each of its parts than a crop's is from the crop.
+            stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
+            ground = (ground + 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]).clamp(0, 1)
+        scene = Scene(subject, ground, view.size, spacing)
         passes = list(lay_passes(network, medium, scene, rules.plan(medium, STROKES, spacing), generator))
         strokes = rules.on_palette(torch.cat([laid.strokes for laid in passes], 1), medium)
         painting = finish(draw_strokes(strokes, medium, scene.under, view, EDGE, 1.5 * EDGE), medium, view)

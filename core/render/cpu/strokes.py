@@ -37,10 +37,9 @@ def _outline(shapes: Any, mark: Any, where: Any) -> Any:
 
 
 @part
-def _measure(i: Any, outline: Any, blunt: Any) -> Any:
+def _measure(point: Any, outline: Any, blunt: Any) -> Any:
     x, y, cos, sin, length, bend, wave, width, wedge, belly = outline
-    px, py = pixel(i)
-    dx, dy = px - x, py - y
+    dx, dy = point[0] - x, point[1] - y
     along = dx * cos + dy * sin
     beyond = along * (ONE / length)
     t = clamp(beyond, -ONE, ONE)
@@ -51,22 +50,38 @@ def _measure(i: Any, outline: Any, blunt: Any) -> Any:
 
 
 @part
+def _span(outline: Any, numbers: Any) -> tuple[Any, Any]:
+    """The run of a tile's pixels outside which a stroke is certainly absent, judged at 4×4 points."""
+    length, bend, wave, _, wedge, belly = outline[4:]
+    slope = (TWO * abs(bend) + THREE * abs(wave)) / length
+    # No depth changes faster than this, and no pixel is more than 2.2 px from a point.
+    steepest = max(numbers[2], ONE) + slope + (abs(wedge) + TWO * abs(belly)) / length
+    least = -f32(2.2) * steepest - HALF * max(numbers[0], numbers[1])
+    first, last = np.int32(4), np.int32(-1)
+    for i in range(16):
+        band = np.int32(i >> 2)
+        near = _measure((f32(np.int32(i & 3) * 4 + 2), f32(band * 4 + 2)), outline, numbers[2])[0] > least
+        first, last = min(first, band if near else np.int32(4)), max(last, band if near else np.int32(-1))
+    return index(first & 7) * index(AREA // 4), index((last + 1) & 7) * index(AREA // 4)
+
+
+@part
 def _ramp(x: Any) -> Any:
     x = clamp(x + HALF, ZERO, ONE)
     return x * x * (THREE - TWO * x)
 
 
 @part
-def _texture(s: Any, outline: Any, numbers: Any, lookup: Any, table: Any) -> None:
+def _texture(s: Any, span: Any, outline: Any, numbers: Any, lookup: Any, table: Any) -> None:
     """Fill the planes NOISE, WETNESS, OPEN and SHADE for one stroke."""
     blunt, streaks, firmness, dryness, rim = numbers[2], numbers[3], numbers[4], numbers[5], numbers[6]
     u_scale, u_start, v_scale, v_start, level = lookup[0], lookup[1], lookup[2], lookup[3], np.int32(lookup[4])
     firmness /= outline[7]
-    for i in range(index(AREA)):
-        depth, along, across, t = _measure(i, outline, blunt)[:4]
+    for i in range(span[0], span[1]):
+        depth, along, across, t = _measure(pixel(i), outline, blunt)[:4]
         s[U + i], s[V + i] = along * u_scale + u_start, across * v_scale + v_start
         s[WETNESS + i] = TWO * clamp(depth * firmness, ZERO, ONE) - f32(0.4) - HALF * dryness * (t + ONE) ** 2
-    for i in range(index(AREA)):
+    for i in range(span[0], span[1]):
         u, v = s[U + i], s[V + i]
         row, column = np.floor(u), np.floor(v)
         near = level + (np.int32(row) & (ALONG - 1)) * ACROSS
@@ -76,7 +91,7 @@ def _texture(s: Any, outline: Any, numbers: Any, lookup: Any, table: Any) -> Non
         c, d = table[np.uint32(far + left)], table[np.uint32(far + right)]
         a, c = a + (b - a) * (v - column), c + (d - c) * (v - column)
         s[NOISE + i] = a + (c - a) * (u - row)
-    for i in range(index(AREA)):
+    for i in range(span[0], span[1]):
         wetness = s[WETNESS + i] + s[NOISE + i]
         s[WETNESS + i] = wetness
         s[OPEN + i] = clamp(wetness * f32(GATE) + HALF, ZERO, ONE)
@@ -84,11 +99,11 @@ def _texture(s: Any, outline: Any, numbers: Any, lookup: Any, table: Any) -> Non
 
 
 @part
-def _paint(s: Any, outline: Any, shape: Any, numbers: Any) -> None:
+def _paint(s: Any, span: Any, outline: Any, shape: Any, numbers: Any) -> None:
     sharpness, blunt, pivot = ONE / numbers[0], numbers[2], numbers[7]
     red, green, blue, opacity = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot, shape[13]
-    for i in range(index(AREA)):
-        s[TEMP + i] = _ramp(_measure(i, outline, blunt)[0] * sharpness) * opacity
+    for i in range(span[0], span[1]):
+        s[TEMP + i] = _ramp(_measure(pixel(i), outline, blunt)[0] * sharpness) * opacity
         seen = s[TEMP + i] * s[OPEN + i] * s[CLEAR + i]
         s[RED + i] += seen * (pivot + red * s[SHADE + i])
         s[GREEN + i] += seen * (pivot + green * s[SHADE + i])
@@ -97,8 +112,8 @@ def _paint(s: Any, outline: Any, shape: Any, numbers: Any) -> None:
 
 
 @part
-def _raise(s: Any, thickness: Any) -> None:
-    for i in range(index(AREA)):
+def _raise(s: Any, span: Any, thickness: Any) -> None:
+    for i in range(span[0], span[1]):
         seen = _ramp(s[WETNESS + i] * f32(0.6) - f32(0.4)) * s[TEMP + i] * s[LOW + i]
         s[HEIGHT + i] += seen * thickness * (ONE + HALF * s[NOISE + i])
         s[LOW + i] -= seen
@@ -117,11 +132,14 @@ def forward(
             for pair in range(starts[tile], starts[tile + 1]):
                 mark = marks[pair]
                 outline = _outline(shapes, mark, where)
+                span = _span(outline, numbers)
+                if span[0] >= span[1]:
+                    continue
                 if len(table):
-                    _texture(s, outline, numbers, lookups[mark], table)
-                _paint(s, outline, shapes[mark], numbers)
+                    _texture(s, span, outline, numbers, lookups[mark], table)
+                _paint(s, span, outline, shapes[mark], numbers)
                 if len(table):
-                    _raise(s, lookups[mark, 5])
+                    _raise(s, span, lookups[mark, 5])
             for channel in range(3):
                 plane = index(channel * AREA)
                 load(s, TEMP, under, channel, where)
@@ -135,14 +153,14 @@ def forward(
 
 
 @part
-def _differentiate(s: Any, outline: Any, shape: Any, numbers: Any, out: Any) -> None:
+def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, out: Any) -> None:
     sharpness, softness, blunt, pivot = ONE / numbers[0], ONE / numbers[1], numbers[2], numbers[7]
     red, green, blue, opacity = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot, shape[13]
     _, _, cos, sin, length, bend, wave, _, wedge, belly = outline
     d_along = d_across = d_cos = d_sin = d_length = d_bend = d_wave = ZERO
     d_width = d_wedge = d_belly = d_red = d_green = d_blue = d_opacity = ZERO
-    for i in range(index(AREA)):
-        depth, _, across, t, beyond, past, distance, dx, dy = _measure(i, outline, blunt)
+    for i in range(span[0], span[1]):
+        depth, _, across, t, beyond, past, distance, dx, dy = _measure(pixel(i), outline, blunt)
         inside = _ramp(depth * sharpness) * s[OPEN + i]
         alpha, clear, shade = inside * opacity, s[CLEAR + i], s[SHADE + i]
         r, g, b = s[RED + i], s[GREEN + i], s[BLUE + i]
@@ -197,6 +215,9 @@ def backward(
             for pair in range(starts[tile], starts[tile + 1]):
                 mark = marks[pair]
                 outline = _outline(shapes, mark, where)
+                span = _span(outline, numbers)
+                if span[0] >= span[1]:
+                    continue
                 if len(table):
-                    _texture(s, outline, numbers, lookups[mark], table)
-                _differentiate(s, outline, shapes[mark], numbers, of_pairs[pair])
+                    _texture(s, span, outline, numbers, lookups[mark], table)
+                _differentiate(s, span, outline, shapes[mark], numbers, of_pairs[pair])

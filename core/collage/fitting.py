@@ -1,0 +1,68 @@
+"""Chooses patches by fit: which cut-out, where and in what tint brings a picture nearest to a wish.
+
+For a target picture the wish is the target. For a prompt it is the picture, moved down the critic's gradient.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from PIL import ImageOps
+from torch import Tensor
+
+from ..artwork import Cutout, Patch
+from ..painting.brush import read, sample_starts
+from ..pictures import blur, from_image
+from ..render.patches import affine
+from .transforms import Transforms
+
+_SIDE = 12  # px of the thumbnails that are compared
+_TRIES = 10  # angles and sizes at each place
+_MOST_CUTOUTS = 256  # compared at one time
+
+
+class Fitter:
+    def __init__(self, cutouts: Sequence[Cutout], transforms: Transforms, invert: bool) -> None:
+        self._transforms, self._invert = transforms, invert
+        device = transforms.generator.device
+        squares = [ImageOps.pad(cutout.thumbnail(4 * _SIDE), (4 * _SIDE,) * 2).reduce(4) for cutout in cutouts]
+        thumbnails = torch.cat([from_image(square) for square in squares]).flatten(2).to(device)
+        self._colour, self._alpha = thumbnails[:, :3], thumbnails[:, 3]  # [S, 3, K] and [S, K]
+        t = (torch.arange(_SIDE, device=device) + 0.5) * (2 / _SIDE) - 1
+        self._points = torch.stack(torch.meshgrid(t, t, indexing="xy")).flatten(1)  # [2, K]
+
+    @torch.no_grad()
+    def fit(self, picture: Tensor, wish: Tensor, smallness: Tensor) -> tuple[Tensor, Tensor]:
+        """New patches `[B, N, COLUMNS]` and their sources, for `smallness` of shape `[B, N]`."""
+        transforms, (batch, count) = self._transforms, smallness.shape
+        if self._invert:
+            picture, wish = 1 - picture, 1 - wish
+        radius = transforms.usual * max(picture.shape[2:])
+        error = blur((wish - picture).square().sum(1, keepdim=True), round(0.35 * radius, 1))
+        window = round(0.7 * (picture[0, 0].numel() / count) ** 0.5)
+        places, _ = sample_starts(2 * (error + 1e-3).log(), count, min(window, round(3 * radius)), transforms.extent, transforms.generator)
+
+        sizes = smallness[..., None] + 0.3 * (transforms.chance(batch, count, _TRIES) - 0.5)
+        tries = transforms.plain(places[:, :, None].expand(-1, -1, _TRIES, -1), sizes.clamp(0, 1))
+        points = tries[..., None, :2] + (affine(tries) @ self._points).mT
+        seen = read(blur(torch.cat([picture, wish], 1), round(0.05 * radius, 1)), points.flatten(1, 2), transforms.extent)
+        was, wanted = seen.unflatten(1, (count, _TRIES)).split(3, -1)  # [B, N, tries, K, 3]
+
+        some = transforms.chance(len(self._alpha)).argsort()[:_MOST_CUTOUTS]
+        colour, alpha = self._colour[some], self._alpha[some]
+        # Least squares for each channel's multiplier, and what the patch then saves in squared error.
+        overlap = torch.einsum("bntkc,sck->bntsc", wanted, colour * alpha[:, None])
+        power = (colour.square() * alpha[:, None]).sum(2) + 1e-3
+        tint = overlap / power
+        if transforms.settings.colour_space == "hsv":
+            tint = (overlap.sum(-1, keepdim=True) / power.sum(-1, keepdim=True)).expand_as(tint)
+        tint = tint.clamp(*transforms.tints())
+        gain = ((was - wanted).square() - wanted.square()).sum(-1) @ alpha.T + (tint * (2 * overlap - tint * power)).sum(-1)
+        # Without a little noise, the one fullest cut-out would win everywhere.
+        gain = gain / alpha.sum(1).clamp(min=1).sqrt() * tries[..., Patch.SIZE, None] / transforms.usual
+        gain = gain + 0.3 * gain.abs() * transforms.chance(batch, count, 1, len(some))
+        best = (gain - 1e6 * ~transforms.allowed(places)[:, :, None, some]).flatten(2).argmax(2, keepdim=True)
+
+        patches = tries.take_along_dim(best[..., None] // len(some), 2)[:, :, 0]
+        patches[..., Patch.TINT] = tint.flatten(2, 3).take_along_dim(best[..., None], 2)[:, :, 0]
+        sources = some[best[..., 0] % len(some)]
+        return transforms.sized(patches, sources), sources

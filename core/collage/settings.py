@@ -1,0 +1,41 @@
+"""What a user can set about a collage."""
+
+from typing import Literal
+
+from .. import limits
+from ..artwork import Blend
+from ..objectives.clip import DEFAULT_MODEL
+from ..settings import ColourText, Settings, seed_setting, setting
+
+
+class CollageSettings(Settings):
+    prompt: str = setting("", "What the whole collage should show.")
+    count: int = setting(0, "How many patches. 0 is 300, 600 with regions, or as many as are resumed.", 0, limits.PATCHES)
+    blend: Blend = setting("paper", "paper is opaque cut-outs; the others are CLIP-CLOP's sums.")
+    steps: int = setting(300, "How long to optimise.", 0, limits.STEPS)
+    seed: int = seed_setting()
+    size: int = setting(1024, "The picture's long side in px.", 1, limits.SIDE)
+    aspect: float = setting(0.0, "Width over height. 0 follows the connected picture, or is square.", 0, 20)
+    recolour: float = setting(0.7, "How far patches may change colour. 0 keeps their own.", 0, 1)
+    negative: str = setting("", "What the collage should not show.", advanced=True)
+    patch_size: float = setting(1.0, "Scales all patches.", 0.1, 5, advanced=True)
+    variety: float = setting(5.0, "How many times larger the largest patch starts than the smallest.", 1, 20, advanced=True)
+    natural_sizes: bool = setting(False, "Keep the sizes that the cut-outs have relative to each other.", advanced=True)
+    distortion: float = setting(0.4, "How far patches may squeeze and shear. 1 is the paper's.", 0, 1, advanced=True)
+    colour_space: Literal["rgb", "hsv"] = setting(
+        "rgb", "Recolour by three multipliers, or by hue, saturation and value.", advanced=True
+    )
+    shadow: float = setting(0.4, "The shadow that paper casts.", 0, 1, advanced=True)
+    ground: ColourText = setting("", "The background's colour. Empty lets the optimiser choose.", advanced=True)
+    invert: bool = setting(False, "Invert the patches' colours, so that sums darken like ink.", advanced=True)
+    target_weight: float = setting(1.0, "How much the target picture counts beside prompts.", 0, 20, advanced=True)
+    dirdist: float = setting(0.0, "How much patches also follow the target's directions.", 0, 8, advanced=True)
+    mean: Literal["arithmetic", "harmonic"] = setting("arithmetic", "How regions' losses combine.", advanced=True)
+    population: int = setting(1, "Collages that evolve together. Each costs as much as one.", 1, 10, advanced=True)
+    evolution: Literal["microbial", "best"] = setting(
+        "microbial", "The winner of a random pair replaces the loser, or the best replaces all.", advanced=True
+    )
+    evolve_every: int = setting(50, "Steps between rounds of evolution.", 1, limits.STEPS, advanced=True)
+    search: int = setting(1, "Random starts to try, keeping the best.", 1, 1000, advanced=True)
+    views: int = setting(4, "Distorted views that the critic scores at each step.", 1, 64, advanced=True)
+    model: str = setting(DEFAULT_MODEL, "An open_clip model, as architecture.weights.", advanced=True)

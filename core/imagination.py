@@ -1,0 +1,163 @@
+"""The imagination: a subject in the texture of an inspiration, by style transfer from coarse to fine."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from . import limits
+from .errors import AtelierError
+from .objectives.style import StyleLoss, load_vgg
+from .optimize import Adam, Problem, after, optimize
+from .pictures import Size, fit_mask, opaque, output_size, resize, scaled, shrink, single, size_of, split_alpha, with_alpha
+from .settings import Settings, seed_setting, setting
+from .studio import Studio, constant, in_smaller_pieces, job
+
+# For each effort: the side of a square with the area that is worked at, and the steps taken there.
+LADDERS = {
+    "draft": ((128, 40), (181, 30), (256, 25)),
+    "normal": ((128, 60), (181, 50), (256, 50), (362, 35), (512, 30)),
+    "fine": ((128, 80), (181, 80), (256, 80), (362, 60), (512, 50), (724, 35), (1024, 25)),
+}
+_INSPIRATION_SHARE = {"subject": 0.0, "between": 0.5, "inspiration": 1.0}
+_BYTES_PER_PIXEL = 2500  # of VGG's forward and backward pass, in fp32
+_LEAST_SIDE = 16
+T = dict(rate=0.04, b1=0.8, b2=0.95, k=12)
+
+
+class ImagineSettings(Settings):
+    effort: Literal["draft", "normal", "fine"] = setting(
+        "normal", "draft is for trying inspirations. The texture is made at 256², 512² or 1024²."
+    )
+    strength: float = setting(1.0, "How far the inspiration's texture takes over.", 0.01, 20)
+    scale: float = setting(1.0, "The size of the inspiration's features.", 0.125, 2)
+    colour: Literal["subject", "between", "inspiration"] = setting(
+        "subject", "Where colours come from. subject keeps its hue and saturation."
+    )
+    seed: int = seed_setting()
+    size: int = setting(0, "The long side in px. 0 keeps the subject's size.", 0, limits.SIDE, advanced=True)
+
+
+@job
+def imagine(
+    subject: Tensor,
+    inspirations: Tensor | Sequence[Tensor],
+    settings: ImagineSettings | None = None,
+    *,
+    weights: Sequence[float] | None = None,
+    mask: Tensor | None = None,
+    studio: Studio | None = None,
+) -> Tensor:
+    """Imagine one subject. Several inspirations are blended by weight. It applies where `mask` is white."""
+    settings, studio = settings or ImagineSettings(), studio or Studio()
+    subject, alpha = split_alpha(single(subject, "subject").cpu())
+    size = output_size(size_of(subject), settings.size)
+    ladder = ladder_for(size, settings.effort)
+    small = resize(subject, ladder[-1][0])
+    sources = _weighted([inspirations] if isinstance(inspirations, Tensor) else inspirations, weights)
+
+    # Matching the colours first leaves the network only the texture to find.
+    share = _INSPIRATION_SHARE[settings.colour]
+    sources = [(torch.lerp(match_colours(each, small), each, share), weight) for each, weight in sources]
+    start = small
+    for each, weight in sources:
+        start = start + (match_colours(small, each) - small) * share * weight
+    picture = transfer(start, sources, ladder, settings, studio).cpu()
+
+    subject = resize(subject, size)
+    if size[0] > small.shape[2]:  # detail finer than the texture comes from the subject
+        picture = resize(picture - 0.5 * small, size, "bicubic").add_(subject, alpha=0.5)
+    picture = resize(picture, size).clamp_(0, 1)
+    if share < 1:
+        picture = torch.lerp(with_hue_and_saturation(picture, subject), picture, share)
+    for inside in (mask, alpha):
+        if inside is not None:
+            picture = torch.lerp(subject, picture, fit_mask(inside, size, picture.device))
+    return with_alpha(picture, None if alpha is None else resize(alpha, size))
+
+
+def _weighted(inspirations: Sequence[Tensor], weights: Sequence[float] | None) -> list[tuple[Tensor, float]]:
+    """Each picture of each batch, with weights that sum to 1."""
+    weights = [1.0] * len(inspirations) if weights is None else weights
+    if len(weights) != len(inspirations) or not all(0 <= w < math.inf for w in weights) or not any(weights):
+        raise AtelierError("Give each inspiration one weight of 0 or more, and at least one above 0.")
+    limits.at_most(sum(map(len, inspirations)), 16, "inspirations")
+    return [
+        (shrink(opaque(one.cpu()), 2048), weight / sum(weights) / len(batch))
+        for batch, weight in zip(inspirations, weights, strict=True)
+        for one in batch.split(1)
+        if weight
+    ]
+
+
+def _with_area(size: Size, side: float) -> Size:
+    height, width = scaled(size, side / math.sqrt(math.prod(size)))
+    longest = round(side * 8)
+    return min(max(height, _LEAST_SIDE), longest), min(max(width, _LEAST_SIDE), longest)
+
+
+def ladder_for(size: Size, effort: str) -> list[tuple[Size, int]]:
+    """The sizes to work at, none much above the picture's own, and the steps for each."""
+    rungs, side = LADDERS[effort], math.sqrt(math.prod(size))
+    count = min(1 + sum(rung < side * 0.98 for rung, _ in rungs), len(rungs))
+    top = min(max(side, rungs[0][0]), rungs[count - 1][0])
+    return [(_with_area(size, rung * top / rungs[count - 1][0]), steps) for rung, steps in rungs[:count]]
+
+
+def objective(
+    subject: Tensor, sources: Sequence[tuple[Tensor, float]], size: Size, settings: ImagineSettings, studio: Studio, rows: int
+) -> StyleLoss:
+    side, device = math.sqrt(math.prod(size)) * settings.scale, studio.device
+    sized = [(resize(each, _with_area(size_of(each), side)).to(device), weight) for each, weight in sources]
+    return StyleLoss(load_vgg(studio), resize(subject, size).to(device), sized, T["k"] * settings.strength, rows)
+
+
+def transfer(
+    subject: Tensor,
+    sources: Sequence[tuple[Tensor, float]],
+    ladder: Sequence[tuple[Size, int]],
+    settings: ImagineSettings,
+    studio: Studio,
+) -> Tensor:
+    """Style transfer up a ladder of sizes, each starting from the one below."""
+    load_vgg(studio.part(0, 0))
+    studio.make_room(_BYTES_PER_PIXEL * math.prod(ladder[-1][0]))
+    costs = [math.prod(size) * steps for size, steps in ladder]
+    bounds = constant(0.0, studio.device), constant(1.0, studio.device)
+    # A little noise gives texture somewhere to start in flat areas.
+    change = 0.02 * torch.randn(1, 1, *ladder[0][0], generator=studio.generator(settings.seed), device=studio.device)
+    for rung, (size, steps) in enumerate(ladder):
+        plain = resize(subject, size).to(studio.device)
+        start = (plain + resize(change, size, "bicubic")).clamp(0, 1)
+        here = studio.part(sum(costs[:rung]) / sum(costs), sum(costs[: rung + 1]) / sum(costs))
+
+        def climb(rows: int, size: Size = size, steps: int = steps, start: Tensor = start, here: Studio = here) -> Tensor:
+            loss, adam = objective(subject, sources, size, settings, here, rows), Adam(start, T["rate"], bounds, (T["b1"], T["b2"]))
+            return optimize(Problem(adam, lambda values, _: loss(values), after(steps), preview=lambda: adam.values), here)
+
+        fitting = studio.free_memory() // (_BYTES_PER_PIXEL * size[1])
+        picture = in_smaller_pieces(climb, min(max(fitting, 48), size[0]), least=48)
+        change = picture - plain
+    return picture
+
+
+def match_colours(picture: Tensor, model: Tensor) -> Tensor:
+    """The picture with the mean and covariance of another's colours."""
+
+    def moments(of: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        pixels = shrink(of, 256)[0].flatten(1)
+        values, vectors = torch.linalg.eigh(pixels.cov(correction=0) + 1e-3 * torch.eye(3))
+        return pixels.mean(1).view(1, 3, 1, 1), values.sqrt(), vectors
+
+    (mean, spread, axes), (new_mean, new_spread, new_axes) = moments(picture), moments(model)
+    matrix = (new_axes * new_spread) @ new_axes.T @ (axes / spread) @ axes.T
+    return (torch.einsum("ij,bjhw->bihw", matrix, picture - mean) + new_mean).clamp_(0, 1)
+
+
+def with_hue_and_saturation(picture: Tensor, model: Tensor) -> Tensor:
+    """HSV with the value of `picture` and the rest from `model`. That is a scaling of the model's RGB."""
+    # Near black, hue and saturation are noise, so they fade to grey.
+    lifted = model + (0.1 - model.amax(1, keepdim=True)).clamp_(min=0)
+    return lifted.mul_(picture.amax(1, keepdim=True) / lifted.amax(1, keepdim=True))

@@ -1,0 +1,124 @@
+"""The critic: CLIP's opinion of each region of a picture, through randomly distorted views."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..pictures import Size, resize, scaled, size_of
+from ..studio import constant
+from .clip import Clip
+
+T = dict(zlo=0.6, zhi=1.2, persp=0.25, noise=0.02, neg=0.3, flip=1, rot=0.1, phr=0, base=0.0)
+_PHRASINGS = ("{}", "a photo of {}", "a painting of {}", "a picture of {}")
+_BYTES_PER_VIEW_PIXEL = 1500  # ViT-B/32 in fp32; larger models fall back on running out
+_GRADIENT_SCALE = 1024.0  # keeps fp16 from underflowing
+
+
+@dataclass(frozen=True, eq=False)
+class Brief:
+    """A prompt for a part of the canvas."""
+
+    prompt: str
+    box: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)  # left, top, right, bottom, in 0..1
+    mask: Tensor | None = None  # over the whole canvas; the critic sees grey where it is black
+    weight: float = 1.0
+    views: int = 1
+
+
+def views_that_fit(clip: Clip, memory: int) -> int:
+    return max(1, memory // (_BYTES_PER_VIEW_PIXEL * clip.side**2))
+
+
+class Critic:
+    def __init__(
+        self,
+        clip: Clip,
+        briefs: Sequence[Brief],
+        negative: str,
+        mean: Literal["arithmetic", "harmonic"],
+        canvas: Size,
+        at_once: int,
+        generator: torch.Generator,
+    ) -> None:
+        self._clip, self._briefs, self._mean = clip, briefs, mean
+        self._at_once, self._generator = at_once, generator
+        device = generator.device
+        wanted = {prompt: self._meaning(prompt) for prompt in {brief.prompt for brief in briefs}}
+        unwanted = T["neg"] * self._meaning(negative) if negative else 0
+        self._texts = torch.cat([(wanted[brief.prompt] - unwanted).expand(brief.views, -1) for brief in briefs])
+        self._masks = [None if brief.mask is None else resize(brief.mask, canvas).to(device) for brief in briefs]
+        # From views to regions, and from regions to the whole.
+        self._pooling = torch.block_diag(*(torch.full((b.views, 1), 1 / b.views) for b in briefs)).to(device)
+        self._weights = F.normalize(constant(tuple(brief.weight for brief in briefs), device), p=1, dim=0)
+        self._frames = torch.tensor([_frame(b.box, canvas) for b in briefs for _ in range(b.views)], device=device)
+
+    def _meaning(self, prompt: str) -> Tensor:
+        return F.normalize(self._clip.read([form.format(prompt) for form in _PHRASINGS]).mean(0), dim=0)
+
+    def __call__(self, pictures: Tensor) -> Tensor:
+        """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""
+        views = self._views(pictures)
+        cosines = self._cosines(views.flatten(0, 1), self._texts.repeat(len(pictures), 1))
+        losses = 1 - cosines.view(len(pictures), -1) @ self._pooling
+        if self._mean == "harmonic":
+            return 1 / (self._weights / losses).sum(1)
+        return (self._weights * losses).sum(1)
+
+    def _cosines(self, views: Tensor, texts: Tensor) -> Tensor:
+        """A view's score depends on that view alone, so its gradient can be taken at once, a few at a time."""
+        if not views.requires_grad:
+            return torch.cat([self._clip.see(some) for some in views.split(self._at_once)]).mul(texts).sum(1)
+        scores, slopes = [], []
+        for some, wanted in zip(views.detach().split(self._at_once), texts.split(self._at_once), strict=True):
+            score = (self._clip.see(some.requires_grad_()) * wanted).sum(1)
+            slopes.append(torch.autograd.grad(score.sum() * _GRADIENT_SCALE, some)[0])
+            scores.append(score.detach())
+        return torch.cat(scores) + ((views - views.detach()) * torch.cat(slopes)).sum((1, 2, 3)) / _GRADIENT_SCALE
+
+    def _views(self, pictures: Tensor) -> Tensor:
+        """`[B, views, 3, side, side]`."""
+        side, device = self._clip.side, pictures.device
+        grids = self._grids().split([brief.views for brief in self._briefs])
+        greys = torch.rand(len(self._frames), 1, 1, 1, generator=self._generator, device=device)
+        views = []
+        for brief, mask, grid in zip(self._briefs, self._masks, grids, strict=True):
+            seen = torch.cat([pictures, torch.ones_like(pictures[:, :1])], 1)
+            seen = seen if mask is None else seen * mask
+            left, top, right, bottom = brief.box
+            across = math.sqrt((right - left) * (bottom - top) * math.prod(size_of(pictures)))
+            if across > 1.3 * side:  # sampling alone would alias
+                seen = resize(seen, scaled(size_of(pictures), side / across))
+            sampled = F.grid_sample(seen.flatten(0, 1).expand(len(grid), -1, -1, -1), grid, align_corners=False)
+            views.append(sampled.unflatten(1, (-1, 4)).transpose(0, 1))
+        colour, inside = torch.cat(views, 1).split([3, 1], 2)
+        noise = torch.rand(colour.shape[1:], generator=self._generator, device=device).sub_(0.5)
+        return colour + (greys * (1 - inside.detach())).add(noise, alpha=T["noise"] * 3.4)
+
+    def _grids(self) -> Tensor:
+        """A random zoom, shift, tilt, mirror and perspective for each view, in `grid_sample`'s terms."""
+        chance = torch.rand(8, len(self._frames), 1, 1, generator=self._generator, device=self._frames.device) * 2 - 1
+        x, y, half_width, half_height, slack_x, slack_y = self._frames.T[..., None, None]
+        zoom = (T["zlo"] + T["zhi"]) / 2 + chance[0] * (T["zhi"] - T["zlo"]) / 2
+        t = torch.linspace(-1, 1, self._clip.side, device=x.device)
+        u, v = t * (chance[1].sign() if T["flip"] else 1), t[:, None]
+        depth = zoom / (1 + T["persp"] * (chance[2] * u + chance[3] * v))
+        tilt, roam = T["rot"] * chance[4], (1 - zoom).abs() + 0.05
+        across = x + half_width * ((u + tilt * v) * depth + (roam + slack_x) * chance[5])
+        down = y + half_height * ((v - tilt * u) * depth + (roam + slack_y) * chance[6])
+        return torch.stack([across, down], -1)
+
+
+def _frame(box: tuple[float, float, float, float], canvas: Size) -> tuple[float, ...]:
+    """A region's centre, the half-sides of a view of it, and how far a view must roam to see all of it.
+
+    A square view of an oblong region is a little squashed and a little cropped.
+    """
+    left, top, right, bottom = box
+    oblong = (right - left) * canvas[1] / ((bottom - top) * canvas[0])
+    crop_x, crop_y = max(oblong**0.5, oblong / 2, 1), max(oblong**-0.5, 0.5 / oblong, 1)
+    return left + right - 1, top + bottom - 1, (right - left) / crop_x, (bottom - top) / crop_y, crop_x - 1, crop_y - 1
