@@ -1,1 +1,34 @@
-"""Everything that Atelier does, usable from plain Python. Nothing here imports ComfyUI."""
+"""Everything that Atelier does, usable from plain Python. Nothing here imports ComfyUI.
+
+The names below are the public ones; docs/python.md shows them at work.
+"""
+
+from .artwork import Artwork
+from .collage.library import Library, LibrarySettings
+from .collage.optimizer import make_collage
+from .collage.regions import grid_regions, mask_region
+from .collage.settings import CollageSettings
+from .comparison import compare
+from .errors import AtelierError
+from .export import RenderSettings, export_artwork, export_timelapse
+from .files.artwork_file import load_artwork, save_artwork
+from .files.images import load_picture, save_picture
+from .imagination import ImagineSettings, imagine
+from .medium import Medium
+from .painting.artist import Artist, load_artist
+from .painting.decoding import DecodeSettings, decode
+from .painting.media import MEDIA
+from .painting.painter import PaintSettings, paint
+from .painting.photographs import Photographs
+from .painting.training import TrainSettings, train
+from .render.compose import render_artwork
+from .studio import Studio
+from .timelapse import TimelapseSettings
+
+__all__ = [
+    "MEDIA", "Artist", "Artwork", "AtelierError", "CollageSettings", "DecodeSettings", "ImagineSettings",
+    "Library", "LibrarySettings", "Medium", "PaintSettings", "Photographs", "RenderSettings", "Studio",
+    "TimelapseSettings", "TrainSettings", "compare", "decode", "export_artwork", "export_timelapse",
+    "grid_regions", "imagine", "load_artist", "load_artwork", "load_picture", "make_collage", "mask_region",
+    "paint", "render_artwork", "save_artwork", "save_picture", "train",
+]  # fmt: skip

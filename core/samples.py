@@ -4,11 +4,19 @@ import functools
 
 from PIL import Image
 
-_NAMES = {"cat": "chelsea", "galaxies": "hubble_deep_field"}
+from .errors import AtelierError
+
+# Our names, and scikit-image's.
+SAMPLES = {
+    "cat": "chelsea", "coffee": "coffee", "astronaut": "astronaut", "rocket": "rocket",
+    "grass": "grass", "gravel": "gravel", "brick": "brick", "galaxies": "hubble_deep_field",
+}  # fmt: skip
 
 
 @functools.cache
 def sample(name: str) -> Image.Image:
     from skimage import data
 
-    return Image.fromarray(getattr(data, _NAMES.get(name, name))()).convert("RGB")
+    if name not in SAMPLES:
+        raise AtelierError(f"There is no sample {name[:40]!r}.")
+    return Image.fromarray(getattr(data, SAMPLES[name])()).convert("RGB")

@@ -1,0 +1,14 @@
+"""Atelier's nodes: schemas and conversions around `core`. The only code that imports ComfyUI."""
+
+from comfy_api.latest import ComfyExtension, io
+
+from . import artworks, collage, editor, folders, imagination, painting, routes
+
+
+class AtelierExtension(ComfyExtension):
+    async def on_load(self) -> None:
+        folders.register()
+        routes.register()
+
+    async def get_node_list(self) -> list[type[io.ComfyNode]]:
+        return [*painting.NODES, *imagination.NODES, *collage.NODES, *editor.NODES, *artworks.NODES]

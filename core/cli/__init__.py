@@ -1,0 +1,25 @@
+"""The `atelier` command."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from ..errors import AtelierError
+from .commands import parser
+from .terminal import TerminalStudio
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        given = parser().parse_args(arguments)
+        with TerminalStudio(given.device, given.models) as studio:
+            result = given.run(given, studio)
+    except (AtelierError, MemoryError) as error:
+        print(f"atelier: {' '.join(str(error).splitlines()) or 'Out of memory.'}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("atelier: Cancelled.", file=sys.stderr)
+        return 130
+    if result is not None:
+        print(json.dumps({**result, "seconds": round(studio.seconds, 4)}) if given.json else next(iter(result.values())))
+    return 0

@@ -33,7 +33,7 @@ class Collage(NamedTuple):
 
 
 @job
-def collage(
+def make_collage(
     library: Library | None = None,
     settings: CollageSettings | None = None,
     *,

@@ -13,7 +13,7 @@ from ..objectives.dirdist import direction_field, distance_to
 from ..optimize import Adam, Problem, after, optimize
 from ..pictures import Size, blur, resize
 from ..render.blends import Paste, paste
-from ..render.compose import render
+from ..render.compose import render_artwork
 from ..render.patches import levels
 from ..render.sheet import SHADOW, Sheet
 from ..render.view import View
@@ -59,7 +59,7 @@ class Run:
         self.field = direction_field(c.target) if c.target is not None and settings.dirdist else None
         self.under = None
         if c.base.layers or c.base.backdrop:
-            self.under = resize(render(c.base, max(c.canvas), studio=studio.part(0, 0)), c.canvas).to(device)
+            self.under = resize(render_artwork(c.base, max(c.canvas), studio=studio.part(0, 0)), c.canvas).to(device)
         self.ground = constant(c.base.background, device)
 
         self.pinned = torch.zeros(c.count, dtype=torch.bool, device=device)

@@ -33,3 +33,10 @@ def unused(path: Path) -> Path:
     """`path`, or the first of `name-2`, `name-3` and so on that no file has."""
     numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
     return next(name for name in itertools.chain([path], numbered) if not name.exists())
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, instead of when the work is done."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise AtelierError(f"Can't write {path}: it is a folder, or {folder} is not one that can be written to.")

@@ -16,7 +16,7 @@ from ..files.container import read_container, write_container
 from ..medium import Medium
 from ..settings import Record
 from ..studio import half_precision, job
-from .media import MEDIA
+from .media import DEFAULT_MEDIUM, MEDIA
 from .networks import ArtistNetwork, Decoder
 
 KIND, VERSION = "artist", 1
@@ -106,3 +106,9 @@ def load_artist(name: str | Path) -> Artist:
 @functools.cache
 def _shipped(name: str) -> Artist:
     return read_artist(SHIPPED / f"{name}.safetensors")[0]
+
+
+def choose_artist(name: str | Path, medium: Medium | None = None) -> Artist:
+    """An artist by name or path, or the classic technique. A medium given overrides the artist's own."""
+    artist = Artist(MEDIA[DEFAULT_MEDIUM]) if name == CLASSIC else load_artist(name)
+    return artist if medium is None else artist.with_medium(medium)

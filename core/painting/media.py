@@ -1,7 +1,11 @@
 """The media that ship with a trained artist."""
 
+from PIL import Image
+from torch import Tensor
+
 from ..errors import AtelierError
 from ..medium import Medium
+from ..pictures import opaque, shrink, side_by_side, to_image
 
 MEDIA = {
     "oil": Medium(
@@ -37,3 +41,10 @@ def medium_named(name: str) -> Medium:
     if name not in MEDIA:
         raise AtelierError(f"There is no medium {name[:40]!r}: choose from {', '.join(MEDIA)}.")
     return MEDIA[name]
+
+
+def palette_of(pictures: Tensor, count: int) -> str:
+    """The `count` colours that best stand for some pictures, as a medium's palette."""
+    together = to_image(side_by_side(list(shrink(opaque(pictures), 192).split(1))))
+    reduced = together.quantize(count, Image.Quantize.MAXCOVERAGE, kmeans=8).convert("RGB")
+    return " ".join("#{:02x}{:02x}{:02x}".format(*colour) for _, colour in reduced.getcolors() or ())  # type: ignore[misc]

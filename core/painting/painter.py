@@ -11,7 +11,7 @@ from ..artwork import Artwork, StrokeLayer
 from ..errors import AtelierError
 from ..medium import Medium
 from ..pictures import Size, cover, fit_mask, output_size, shrink, single, size_of, split_alpha, to_image
-from ..render.compose import render
+from ..render.compose import render_artwork
 from ..render.strokes import draw_strokes
 from ..render.view import View
 from ..settings import Settings, seed_setting, setting
@@ -89,7 +89,7 @@ def paint(
         under = choose_ground(network, medium, subject if mask is None else _inside(subject, mask))
         over = _blank(shape, under, mask if not medium.ground else None)
     else:
-        under = render(over, min(max(size_of(subject)), 1024), studio=studio.part(0, 0)).to(studio.device)
+        under = render_artwork(over, min(max(size_of(subject)), 1024), studio=studio.part(0, 0)).to(studio.device)
         over = Artwork(shape, over.background, over.layers, over.backdrop)
     share = 1.0 if mask is None else max(float(mask.mean()), _LEAST_SHARE)
     spacing = math.sqrt(math.prod(over.extent) * share / medium.strokes)

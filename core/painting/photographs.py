@@ -24,8 +24,8 @@ class Photographs:
     digests: tuple[str, ...]
 
     @classmethod
-    def from_folder(cls, folder: Path, studio: Studio) -> "Photographs":
-        paths = list_images(folder)
+    def from_folder(cls, folder: Path | str, *, studio: Studio | None = None) -> "Photographs":
+        paths, studio = list_images(Path(folder)), studio or Studio("cpu")
         limits.at_most(len(paths), _MOST, "training photographs")
         squares = []
         for path in paths:

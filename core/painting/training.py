@@ -90,13 +90,13 @@ def _adversarial(discriminator: Discriminator, real: Tensor, made: Tensor) -> Te
 def train(
     photographs: Photographs,
     medium: Medium,
-    path: Path,
+    path: Path | str,
     settings: TrainSettings | None = None,
     *,
     studio: Studio | None = None,
 ) -> Artist:
     """Train an artist into `path`, resuming the checkpoint there if it is of the same training."""
-    run = _Run(photographs, medium, path, settings or TrainSettings(), studio or Studio())
+    run = _Run(photographs, medium, Path(path), settings or TrainSettings(), studio or Studio())
     try:
         optimize(run.problem(), run.studio)
     finally:  # on Cancel and Ctrl-C too

@@ -21,36 +21,36 @@ Drawing = Callable[[Tensor, Tensor, View], tuple[Tensor, Tensor]]
 
 
 @job
-def render(artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None) -> Tensor:
+def render_artwork(artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None) -> Tensor:
     """The artwork as a picture on the CPU, `size` px on its long side: RGB, or RGBA with no background."""
-    canvas = output_size(artwork.size, size)
-    picture = torch.empty(1, 3 if background else 4, *canvas)
+    whole = View.whole(output_size(artwork.size, size))
+    picture = torch.empty(1, 3 if background else 4, *whole.size)
 
     def keep(view: View, piece: Tensor) -> None:
         picture[(..., *view.window)] = piece
 
-    _in_pieces(Easel(artwork, canvas, background, studio or Studio()), keep)
+    _in_pieces(Easel(artwork, whole.canvas, background, studio or Studio()), whole, keep)
     return picture
 
 
 @job
 def render_image(
-    artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None
+    artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None, window: View | None = None
 ) -> Image.Image:
-    """The same as `render` in 8 bits, for print sizes: the picture is never whole as floats."""
-    canvas = output_size(artwork.size, size)
-    image = Image.new("RGB" if background else "RGBA", canvas[::-1])
+    """The same as `render_artwork` in 8 bits, for print sizes: the picture is never whole as floats."""
+    whole = window or View.whole(output_size(artwork.size, size))
+    image = Image.new("RGB" if background else "RGBA", whole.size[::-1])
 
     def keep(view: View, piece: Tensor) -> None:
-        image.paste(Image.fromarray(to_bytes(piece)), (view.left, view.top))
+        image.paste(Image.fromarray(to_bytes(piece)), (view.left - whole.left, view.top - whole.top))
 
-    _in_pieces(Easel(artwork, canvas, background, studio or Studio()), keep)
+    _in_pieces(Easel(artwork, whole.canvas, background, studio or Studio()), whole, keep)
     return image
 
 
-def _in_pieces(easel: "Easel", keep: Callable[[View, Tensor], None]) -> None:
+def _in_pieces(easel: "Easel", whole: View, keep: Callable[[View, Tensor], None]) -> None:
     def work(side: int) -> None:
-        pieces = list(View.whole(easel.canvas).pieces(side))
+        pieces = list(whole.pieces(side))
         for done, view in enumerate(pieces):
             easel.studio.report(done / len(pieces))
             keep(view, easel.draw(view))

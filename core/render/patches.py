@@ -18,7 +18,7 @@ SHADOW_DROP = (0.03, 0.05)  # right and down, as a share of the patch's size
 
 _GREY = (LUMA,) * 3
 # A quarter turn of hue about the grey axis, as CSS and SVG define it.
-_QUARTER_TURN = ((-0.213, -0.715, 0.928), (0.143, 0.140, -0.283), (-0.787, 0.715, 0.072))
+QUARTER_TURN = ((-0.213, -0.715, 0.928), (0.143, 0.140, -0.283), (-0.787, 0.715, 0.072))
 
 
 class Stamps(NamedTuple):
@@ -38,7 +38,7 @@ def affine(patches: Tensor) -> Tensor:
 
 def colour_matrix(patches: Tensor) -> Tensor:
     """`[..., 3, 3]`: hue, then saturation, then the three multipliers."""
-    grey, turn = constant(_GREY, patches.device), constant(_QUARTER_TURN, patches.device)
+    grey, turn = constant(_GREY, patches.device), constant(QUARTER_TURN, patches.device)
     hue, saturation = patches[..., Patch.HUE, None, None], patches[..., Patch.SATURATION, None, None]
     chroma = torch.eye(3, device=patches.device) - grey
     return patches[..., Patch.TINT, None] * (grey + saturation * (hue.cos() * chroma + hue.sin() * turn))

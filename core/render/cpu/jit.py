@@ -5,6 +5,7 @@ Constant offsets into one array are what lets LLVM vectorise those loops.
 """
 
 import hashlib
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ ZERO, HALF, ONE, TWO, THREE = f32(0), f32(0.5), f32(1), f32(2), f32(3)
 _SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
 _KEY = hashlib.sha256(__name__.encode() + b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 _FAST = {"nsz", "arcp", "contract", "afn", "reassoc", "nnan", "ninf"}
+# Numba's fallback thread pool aborts the process if two threads enter it, as the editor's requests could.
+_one_at_a_time = threading.Lock()
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -40,13 +43,14 @@ def part(function: Callable[..., Any]) -> Any:
     return numba.njit(function, error_model="numpy", fastmath=_FAST, forceinline=True, _nrt=False)
 
 
-def workers() -> int:
-    """As many threads as torch has. Starting Numba's pool changes torch's count, so that is put back."""
-    threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-    if torch.get_num_threads() != threads:
-        torch.set_num_threads(threads)
-    return threads
+def launch(kernel: Any, *arguments: Any) -> None:
+    """Run a parallel kernel on as many threads as torch has."""
+    with _one_at_a_time:
+        threads = torch.get_num_threads()
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+        kernel(*arguments, threads)
+        if torch.get_num_threads() != threads:  # starting Numba's pool changes it
+            torch.set_num_threads(threads)
 
 
 @part

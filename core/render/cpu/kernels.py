@@ -11,7 +11,7 @@ from ...pictures import Size
 from ..strokes import Brush
 from ..tiles import Bins, grid
 from . import patches, strokes, tiles
-from .jit import sum_by_mark, workers
+from .jit import launch, sum_by_mark
 
 
 def _arrays(*tensors: Tensor) -> list[Any]:
@@ -32,7 +32,7 @@ def bin_marks(boxes: Tensor, size: Size) -> Bins:
 def _of_marks(kernel: Any, inputs: list[Any], bins: Bins) -> Tensor:
     count, columns = inputs[0].shape
     of_pairs = np.zeros((len(bins.marks), columns), np.float32)
-    kernel(*inputs, of_pairs, workers())
+    launch(kernel, *inputs, of_pairs)
     return torch.from_numpy(sum_by_mark(of_pairs, bins.marks.numpy(), count))
 
 
@@ -44,7 +44,7 @@ def _stroke_inputs(shapes: Tensor, brush: Brush, bins: Bins) -> list[Any]:
 def strokes_forward(
     shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor
 ) -> None:
-    strokes.forward(*_stroke_inputs(shapes, brush, bins), *_arrays(under, colour, surface), workers())
+    launch(strokes.forward, *_stroke_inputs(shapes, brush, bins), *_arrays(under, colour, surface))
 
 
 def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, colour: Tensor, gradient: Tensor) -> Tensor:
@@ -54,7 +54,7 @@ def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, colour: Tensor, g
 def patches_forward(
     numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor
 ) -> None:
-    patches.forward(*_arrays(numbers, slots, texels, *bins), np.float32(ordered), *_arrays(layer), workers())
+    launch(patches.forward, *_arrays(numbers, slots, texels, *bins), np.float32(ordered), *_arrays(layer))
 
 
 def patches_backward(

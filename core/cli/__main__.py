@@ -1,0 +1,7 @@
+"""For `python -m` and `torchrun -m`."""
+
+import sys
+
+from . import main
+
+sys.exit(main())

@@ -1,0 +1,257 @@
+"""The commands. Each returns its results by name, the one to print first."""
+
+import json
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch.distributed as distributed
+
+from .. import limits
+from ..artwork import Artwork
+from ..collage.library import Library, LibrarySettings
+from ..collage.optimizer import make_collage
+from ..collage.regions import grid_regions
+from ..collage.settings import CollageSettings
+from ..comparison import compare
+from ..errors import AtelierError
+from ..export import RenderSettings, check_name, export_artwork, export_timelapse
+from ..files.artwork_file import load_artwork, save_artwork
+from ..files.images import image_format, load_picture, save_picture
+from ..files.writing import check_writable, unused
+from ..imagination import ImagineSettings, imagine
+from ..medium import Medium
+from ..painting.artist import CLASSIC, choose_artist
+from ..painting.decoding import DecodeSettings, decode
+from ..painting.media import DEFAULT_MEDIUM, MEDIA, medium_named
+from ..painting.painter import PaintSettings, paint
+from ..painting.photographs import Photographs
+from ..painting.training import TrainSettings, train
+from ..pictures import from_image
+from ..samples import sample
+from ..settings import Settings
+from ..studio import Preview, pick_device
+from ..timelapse import TimelapseSettings
+from .options import Parser, add_settings, path, read_settings
+from .terminal import TerminalStudio
+
+Results = dict[str, Any] | None
+_SAMPLE_SECONDS = 10
+
+
+def parser() -> ArgumentParser:
+    root = Parser(prog="atelier", description="Paintings and collages made of marks.")
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        run: Callable[[Namespace, TerminalStudio], Results], settings: type[Settings] | None, *inputs: str, output: str = ""
+    ) -> ArgumentParser:
+        one = commands.add_parser(run.__name__.lstrip("_"), help=run.__doc__, description=run.__doc__)
+        one.set_defaults(run=run)
+        for name in inputs:
+            one.add_argument(name, type=path, metavar=name.upper())
+        if output:
+            one.add_argument("-o", "--output", type=path, required=True, metavar=output)
+        if settings:
+            add_settings(one, settings)
+        if settings is None or "seed" not in settings.model_fields:
+            one.add_argument("--seed", type=int, default=0, help="Seeds whatever in the job is random.")
+        one.add_argument("--device", help="cpu, cuda, cuda:1 or mps. The default is the best one present.")
+        one.add_argument("--models", type=path, action="append", default=[], metavar="DIR", help="A folder of CLIP and VGG files.")
+        one.add_argument("--json", action="store_true", help="Print the results and the job's seconds as JSON.")
+        return one
+
+    def files(one: ArgumentParser, **abouts: str) -> None:
+        for name, about in abouts.items():
+            one.add_argument(f"--{name}", type=path, metavar="PATH", help=about)
+
+    medium = {"metavar": "NAME|JSON", "help": f"{', '.join(MEDIA)}, or a JSON file of a medium's settings."}
+    artist = {"metavar": "NAME|PATH", "help": f"A shipped artist, a trained one's file, or {CLASSIC}. Follows --medium."}
+    keep = "Also save the artwork here. An existing file is never overwritten."
+
+    command(_demo, None, output="DIR").add_argument("--size", type=int, default=1024, help="The long side in px.")
+    one = command(_paint, PaintSettings, "image", output="OUT.png")
+    files(one, artwork=keep, focus="White where strokes should be finer.", mask="Black where nothing is painted.", over="An artwork to paint over.")
+    for each in (one, command(_decode, DecodeSettings, "painting", output="OUT.png")):
+        each.add_argument("--medium", **medium)  # type: ignore[arg-type]
+        each.add_argument("--artist", **artist)  # type: ignore[arg-type]
+    files(command(_dirdist, None, "first", "second"), map="Save the per-pixel map.", fields="Save both direction fields.")
+    one = command(_imagine, ImagineSettings, "subject", output="OUT.png")
+    one.add_argument("inspirations", type=path, nargs="+", metavar="INSPIRATION")
+    one.add_argument("--weights", type=float, nargs="+", metavar="W", help="One for each inspiration.")
+    files(one, mask="White where the inspiration applies.")
+    command(_patches, LibrarySettings, "dir", output="OUTDIR").add_argument(
+        "--size", type=int, default=0, help="Each cut-out's long side in px. 0 keeps its own."
+    )
+    one = command(_collage, CollageSettings, output="OUT.png")
+    one.add_argument("--patches", type=path, action="append", default=[], metavar="DIR", help="A folder of cut-outs; may repeat.")
+    one.add_argument("--row", action="append", default=[], metavar="'A | B | C'", help="A row of regional prompts; may repeat.")
+    files(one, artwork=keep, target="A picture to match.", background="A picture to paste on.", resume="An artwork to go on with.")
+    one = command(_render, RenderSettings, "artwork", output="OUT.png|.svg|.psd")
+    files(one, timelapse="Also save a timelapse, as .webp.")
+    one.add_argument("--frames", type=int, default=TimelapseSettings().frames, help="Frames in the timelapse.")
+    one = command(_train, TrainSettings, "photo_dir", output="OUT.safetensors")
+    one.add_argument("--medium", default=DEFAULT_MEDIUM, **medium)  # type: ignore[arg-type]
+    return root
+
+
+def _medium(name: str | None) -> Medium | None:
+    if name is None or not path(name).is_file():
+        return None if name is None else medium_named(name)
+    limits.at_most(path(name).stat().st_size, 2**16, f"bytes in {name}")
+    try:
+        values = json.loads(path(name).read_bytes())
+        return medium_named(values.pop("based_on", DEFAULT_MEDIUM)).but(**values)
+    except (ValueError, TypeError, AttributeError, OSError):
+        raise AtelierError(f"{name} is not a JSON object of a medium's settings.") from None
+
+
+def _artist(given: Namespace) -> Any:
+    name = given.artist or (given.medium if given.medium in MEDIA else DEFAULT_MEDIUM)
+    return choose_artist(name if name in (*MEDIA, CLASSIC) else path(name), _medium(given.medium))
+
+
+def _optional(file: Path | None) -> Any:
+    return None if file is None else load_picture(file)
+
+
+def _check_outputs(given: Namespace) -> None:
+    """A mistyped name should cost no work."""
+    check_name(given.output)
+    for file in filter(None, (given.output, given.artwork)):
+        check_writable(file)
+
+
+def _saved(artwork: Artwork, given: Namespace, studio: TerminalStudio) -> dict[str, Any]:
+    kept = given.artwork and save_artwork(artwork, given.artwork)
+    export_artwork(artwork, given.output, studio=studio.part(1, 1))
+    return {"output": str(given.output), "marks": len(artwork.layers[-1])} | ({"artwork": str(kept)} if kept else {})
+
+
+def _demo(given: Namespace, studio: TerminalStudio) -> Results:
+    """Make a painting, an inspired painting and a collage from built-in samples."""
+    common, oil = {"seed": given.seed, "size": given.size}, choose_artist(DEFAULT_MEDIUM)
+    check_writable(given.output / "painting.png")
+    studio.compile()
+
+    def keep(artwork: Artwork, name: str) -> None:
+        export_artwork(artwork, given.output / f"{name}.png", studio=studio.part(1, 1))
+
+    keep(paint(from_image(sample("cat")), oil, PaintSettings(**common), studio=studio.part(0, 0.1)), "painting")
+    subject, inspiration = from_image(sample("coffee")), from_image(sample("grass"))
+    dream = imagine(subject, inspiration, ImagineSettings(seed=given.seed, effort="draft", scale=2), studio=studio.part(0.1, 0.25))
+    keep(paint(dream, oil, PaintSettings(**common), studio=studio.part(0.25, 0.35)), "inspired")
+    keep(make_collage(None, CollageSettings(prompt="a rooster", **common), studio=studio.part(0.35, 1)).artwork, "collage")
+    return {"output": str(given.output)}
+
+
+def _paint(given: Namespace, studio: TerminalStudio) -> Results:
+    """Paint a photograph with brush strokes."""
+    _check_outputs(given)
+    settings, artist, subject = read_settings(given, PaintSettings), _artist(given), load_picture(given.image)
+    over = given.over and load_artwork(given.over)
+    studio.compile()
+    artwork = paint(subject, artist, settings, focus=_optional(given.focus), mask=_optional(given.mask), over=over, studio=studio)
+    return _saved(artwork, given, studio)
+
+
+def _decode(given: Namespace, studio: TerminalStudio) -> Results:
+    """Recover the photograph that an artist sees in a painting."""
+    settings = read_settings(given, DecodeSettings)
+    save_picture(decode(load_picture(given.painting), _artist(given), settings, studio=studio), given.output)
+    return {"output": str(given.output)}
+
+
+def _dirdist(given: Namespace, studio: TerminalStudio) -> Results:
+    """Print how differently two pictures run, from 0 to 1."""
+    found = compare(load_picture(given.first), load_picture(given.second), draw=bool(given.fields), studio=studio)
+    for picture, file in ((found.map, given.map), (found.fields, given.fields)):
+        if file and picture is not None:
+            save_picture(picture, file)
+    return {"distance": round(found.distances[0], 6)}
+
+
+def _imagine(given: Namespace, studio: TerminalStudio) -> Results:
+    """Give a subject the texture of an inspiration."""
+    image_format(given.output)
+    check_writable(given.output)
+    subject, inspirations = load_picture(given.subject), [load_picture(file) for file in given.inspirations]
+    settings = read_settings(given, ImagineSettings)
+    picture = imagine(subject, inspirations, settings, weights=given.weights, mask=_optional(given.mask), studio=studio)
+    save_picture(picture, given.output)
+    return {"output": str(given.output)}
+
+
+def _patches(given: Namespace, studio: TerminalStudio) -> Results:
+    """Cut out a folder of pictures, and write each cut-out as a PNG. No file is overwritten."""
+    limits.at_most(abs(given.size), limits.SIDE, "pixels on the long side")
+    library = Library.from_folder(given.dir, read_settings(given, LibrarySettings), studio=studio)
+    for cutout in library.cutouts:
+        image = cutout.thumbnail(given.size) if given.size > 0 else cutout.image
+        save_picture(image, unused(given.output / f"{cutout.name}.png"))
+    return {"output": str(given.output), "cutouts": len(library.cutouts)}
+
+
+def _collage(given: Namespace, studio: TerminalStudio) -> Results:
+    """Arrange cut-outs to show a prompt or a picture."""
+    _check_outputs(given)
+    settings = read_settings(given, CollageSettings)
+    libraries = [Library.from_folder(folder, studio=studio.part(0, 0)) for folder in given.patches]
+    target, background = _optional(given.target), _optional(given.background)
+    studio.compile()
+    made = make_collage(
+        sum(libraries[1:], libraries[0]) if libraries else None, settings, regions=grid_regions("\n".join(given.row)),
+        target=target, background=background, resume=given.resume and load_artwork(given.resume), studio=studio,
+    )  # fmt: skip
+    return _saved(made.artwork, given, studio) | {"score": made.scores[-1] if made.scores else None}
+
+
+def _render(given: Namespace, studio: TerminalStudio) -> Results:
+    """Take an artwork out as a picture of any size, SVG or layered PSD."""
+    settings, artwork = read_settings(given, RenderSettings), load_artwork(given.artwork)
+    studio.compile()
+    export_artwork(artwork, given.output, settings, studio=studio)
+    if given.timelapse:
+        film = TimelapseSettings(frames=given.frames)
+        export_timelapse(artwork, given.timelapse, film.but(size=min(settings.size, 1920) or film.size), studio=studio)
+    return {"output": str(given.output)}
+
+
+def _train(given: Namespace, studio: TerminalStudio) -> Results:
+    """Invent a style from a folder of photographs. Run it again to resume; sample paintings go beside it."""
+    settings, medium = read_settings(given, TrainSettings), _medium(given.medium)
+    assert medium is not None
+    check_writable(given.output)
+    shown = -float(_SAMPLE_SECONDS)
+
+    def keep_sample(preview: Preview) -> None:
+        nonlocal shown
+        if time.monotonic() - shown > _SAMPLE_SECONDS:
+            save_picture(preview(), given.output.with_suffix(".sample.png"))
+            shown = time.monotonic()
+
+    with _process_group(studio) as rank:
+        studio.on_preview = None if rank else keep_sample
+        photographs = Photographs.from_folder(given.photo_dir, studio=studio)
+        studio.compile()
+        artist = train(photographs, medium, given.output, settings, studio=studio)
+    assert artist.provenance is not None
+    return None if rank else {"output": str(given.output), "steps": artist.provenance.steps}
+
+
+@contextmanager
+def _process_group(studio: TerminalStudio) -> Iterator[int]:
+    """Joins the other processes under `torchrun`, and gives this one's rank."""
+    if not (distributed.is_available() and distributed.is_torchelastic_launched()):
+        yield 0
+        return
+    if studio.device.type == "cuda":
+        studio.device = pick_device(f"cuda:{distributed.get_node_local_rank()}")
+    distributed.init_process_group("nccl" if studio.device.type == "cuda" else "gloo")
+    try:
+        yield distributed.get_rank()
+    finally:
+        distributed.destroy_process_group()

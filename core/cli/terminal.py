@@ -1,0 +1,44 @@
+"""A studio that shows a progress bar, and times the job."""
+
+import time
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..render.warm_up import warm_up
+from ..studio import Module, Preview, Studio
+
+
+class TerminalStudio(Studio):
+    def __init__(self, device: str | None, model_folders: Iterable[Path]) -> None:
+        super().__init__(device, model_folders)
+        self._bar = tqdm(total=1.0, bar_format="{percentage:3.0f}% {bar:20} {elapsed} {desc}", leave=False, disable=None)
+        self._aside: list[float] = []  # a list, since the studio's parts share it
+        self.on_preview: Callable[[Preview], None] | None = None
+
+    def __enter__(self) -> "TerminalStudio":
+        self._began = time.perf_counter()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
+        self.seconds = time.perf_counter() - self._began - sum(self._aside)
+
+    def show(self, fraction: float, preview: Preview | None, note: str) -> None:
+        self._bar.set_description_str(note, refresh=False)
+        self._bar.update(fraction - self._bar.n)
+        if preview and self.on_preview:
+            self.on_preview(preview)
+
+    def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
+        began = time.perf_counter()
+        model = super().model(key, build)
+        self._aside.append(time.perf_counter() - began)
+        return model
+
+    def compile(self) -> None:
+        """Compile or load the kernels now, so that the job's time leaves that out."""
+        began = time.perf_counter()
+        warm_up(self.device)
+        self._aside.append(time.perf_counter() - began)

@@ -1,0 +1,62 @@
+"""Dirdist as an instrument: the job behind the Dirdist node and `atelier dirdist`."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from .artwork import Stroke
+from .errors import AtelierError
+from .medium import Medium
+from .objectives.dirdist import direction_field, field_distance, orientation
+from .pictures import luma, opaque, per_channel, resize, scaled, size_of, with_long_side
+from .render.strokes import draw_strokes
+from .render.view import View
+from .studio import Studio, job
+
+_PICTURE_SIDE, _TICKS = 640, 44  # px, and ticks along the long side
+
+
+class Comparison(NamedTuple):
+    distances: list[float]
+    map: Tensor  # [B, 1, H, W], the same formula pixel by pixel
+    fields: Tensor | None  # [B, 3, h, 2 w], each picture's directions, side by side
+
+
+@job
+def compare(first: Tensor, second: Tensor, *, draw: bool = True, studio: Studio | None = None) -> Comparison:
+    """Pair up two batches, or compare each of a batch with one picture. The second is resized to the first."""
+    studio, first, second = studio or Studio(), opaque(first), opaque(second)
+    count = max(len(first), len(second))
+    if {len(first), len(second)} - {1, count}:
+        raise AtelierError(f"Batches of {len(first)} and {len(second)} pictures don't pair up.")
+    distances, maps, drawings = [], [], []
+    for index in range(count):
+        studio.report(index / count)
+        pair = [resize(batch[index % len(batch), None].to(studio.device), size_of(first)) for batch in (first, second)]
+        fields = [direction_field(picture) for picture in pair]
+        distances.append(float(field_distance(*fields)))
+        maps.append(field_distance(fields[0], fields[1], dims=(1,)).cpu())
+        if draw:
+            drawings.append(torch.cat([_drawn(*both).cpu() for both in zip(pair, fields, strict=True)], 3))
+    return Comparison(distances, torch.cat(maps), torch.cat(drawings) if draw else None)
+
+
+def _drawn(picture: Tensor, field: Tensor) -> Tensor:
+    """Ticks along the field over a pale copy of the picture: hue shows direction, and length strength."""
+    size = with_long_side(size_of(picture), _PICTURE_SIDE)
+    rows, columns = scaled(size, _TICKS / _PICTURE_SIDE)
+    doubled, strength = orientation(resize(field, (rows, columns)))
+    twice = torch.atan2(doubled[:, 1], doubled[:, 0])
+    weight = (strength / (strength + strength.median() + 1e-9) * doubled.norm(dim=1)).sqrt()[:, 0]
+
+    ticks = picture.new_zeros(1, rows, columns, Stroke.COLUMNS)
+    y, x = View.whole((rows, columns)).centres(picture.device)
+    ticks[..., Stroke.X], ticks[..., Stroke.Y] = x * size[1] / columns / max(size), y[:, None] * size[0] / rows / max(size)
+    ticks[..., Stroke.ANGLE], ticks[..., Stroke.LENGTH] = twice / 2, 0.55 * weight / _TICKS
+    ticks[..., Stroke.WIDTH], ticks[..., Stroke.OPACITY] = 0.1 * weight / _TICKS, 1
+    phases = per_channel((0, math.tau / 3, -math.tau / 3), picture)
+    ticks[..., Stroke.COLOUR] = (0.35 + 0.35 * (twice[:, None] + phases).cos()).permute(0, 2, 3, 1)
+    pale = 0.68 + 0.32 * luma(resize(picture, size))
+    return draw_strokes(ticks.flatten(1, 2), Medium(), pale, View.whole(size)).colour

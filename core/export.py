@@ -1,0 +1,55 @@
+"""Takes an artwork out to a file of whichever kind its name asks for."""
+
+from pathlib import Path
+
+from . import limits
+from .artwork import Artwork
+from .errors import AtelierError
+from .files.animation import write_webp
+from .files.artwork_file import SUFFIX, artwork_bytes
+from .files.images import image_format, save_picture
+from .files.psd import write_psd
+from .files.svg import svg_bytes
+from .files.writing import replacing
+from .render.compose import render_image
+from .settings import Settings, setting
+from .studio import Studio
+from .timelapse import TimelapseSettings, frames
+
+
+class RenderSettings(Settings):
+    size: int = setting(0, "The long side in px. 0 is the artwork's own size.", 0, limits.SIDE)
+    background: bool = setting(True, "Off leaves everything but the marks transparent.")
+
+
+def check_name(path: Path) -> None:
+    """Refuse a name that can't be exported to, before any work is spent."""
+    if path.suffix.lower() not in (SUFFIX, ".svg", ".psd"):
+        image_format(path)
+
+
+def export_artwork(artwork: Artwork, path: Path | str, settings: RenderSettings | None = None, *, studio: Studio | None = None) -> None:
+    path, settings = Path(path), settings or RenderSettings()
+    size, background, kind = settings.size, settings.background, path.suffix.lower()
+    if kind not in (SUFFIX, ".svg", ".psd"):
+        if not background and image_format(path) in ("JPEG", "BMP"):
+            raise AtelierError(f"{path.name} can't be transparent: keep the background, or save a PNG.")
+        save_picture(render_image(artwork, size, background=background, studio=studio), path)
+        return
+    with replacing(path) as stream:
+        if kind == ".psd":
+            write_psd(artwork, stream, size, background=background, studio=studio)
+        elif kind == ".svg":
+            stream.write(svg_bytes(artwork, size, background=background, studio=studio))
+        else:
+            stream.write(artwork_bytes(artwork))
+
+
+def export_timelapse(
+    artwork: Artwork, path: Path | str, settings: TimelapseSettings | None = None, *, studio: Studio | None = None
+) -> None:
+    path, settings = Path(path), settings or TimelapseSettings()
+    if path.suffix.lower() != ".webp":
+        raise AtelierError(f"A timelapse is saved as WebP: end {path.name} in .webp.")
+    with replacing(path) as stream:
+        write_webp(frames(artwork, settings, studio=studio), settings.frames, stream)

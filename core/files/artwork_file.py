@@ -1,0 +1,148 @@
+"""The `.atelier` file: one artwork, whole, with its cut-outs. docs/formats.md describes it."""
+
+import hashlib
+import io
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+import torch
+from PIL import Image
+from pydantic import Field
+from torch import Tensor
+
+from .. import limits
+from ..artwork import Artwork, Blend, Cutout, Layer, Patch, PatchLayer, Stroke, StrokeLayer
+from ..errors import AtelierError
+from ..medium import Medium
+from ..settings import Record
+from .container import container_bytes, read_container
+from .images import png_bytes, read_image
+from .writing import replacing, unused
+
+KIND, VERSION, SUFFIX = "artwork", 1, ".atelier"
+_LARGEST = 1e5  # of any number in a table
+
+_Unit = Annotated[float, Field(ge=0, le=1)]
+_Side = Annotated[int, Field(ge=1, le=limits.SIDE)]
+
+
+class _Strokes(Record):
+    kind: Literal["strokes"] = "strokes"
+    medium: Medium
+    passes: tuple[Annotated[int, Field(ge=0)], ...] = Field(max_length=64)
+    mask: str | None  # the name of an image
+
+
+class _Patches(Record):
+    kind: Literal["patches"] = "patches"
+    cutouts: tuple[tuple[str, str], ...] = Field(max_length=limits.CUTOUTS)  # a name, and the name of an image
+    blend: Blend
+    shadow: _Unit
+    invert: bool
+
+
+class _Header(Record):
+    size: tuple[_Side, _Side]
+    background: tuple[_Unit, _Unit, _Unit]
+    backdrop: str | None
+    layers: tuple[Annotated[_Strokes | _Patches, Field(discriminator="kind")], ...] = Field(max_length=limits.LAYERS)
+
+
+def artwork_bytes(artwork: Artwork) -> bytes:
+    """The same artwork always gives the same bytes."""
+    tensors: dict[str, Tensor] = {}
+
+    def stored(image: Image.Image) -> str:
+        name = "image." + hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()[:24]
+        if name not in tensors:
+            tensors[name] = torch.from_numpy(np.frombuffer(png_bytes(image), np.uint8).copy())
+        return name
+
+    layers: list[_Strokes | _Patches] = []
+    for index, layer in enumerate(artwork.layers):
+        if isinstance(layer, StrokeLayer):
+            tensors[f"{index}.strokes"] = layer.strokes
+            layers.append(_Strokes(medium=layer.medium, passes=layer.passes, mask=layer.mask and stored(layer.mask)))
+            continue
+        tensors |= {f"{index}.{name}": getattr(layer, name) for name in ("patches", "sources", "pinned")}
+        if layer.history:
+            patches, sources = map(torch.stack, zip(*layer.history, strict=True))
+            tensors |= {f"{index}.past_patches": patches, f"{index}.past_sources": sources}
+        cutouts = tuple((cutout.name, stored(cutout.image)) for cutout in layer.cutouts)
+        layers.append(_Patches(cutouts=cutouts, blend=layer.blend, shadow=layer.shadow, invert=layer.invert))
+    backdrop = artwork.backdrop and stored(artwork.backdrop)
+    header = _Header(size=artwork.size, background=artwork.background, backdrop=backdrop, layers=tuple(layers))
+    return container_bytes(KIND, VERSION, header, tensors)
+
+
+def save_artwork(artwork: Artwork, path: Path | str) -> Path:
+    """Save under `path`, or under a numbered name beside it if that is taken. Returns the name used."""
+    data, path = artwork_bytes(artwork), unused(Path(path))
+    with replacing(path) as stream:
+        stream.write(data)
+    return path
+
+
+def load_artwork(path: Path | str) -> Artwork:
+    path = Path(path)
+    header, tensors = read_container(path, KIND, VERSION, _Header)
+    contents = _Contents(path.name, tensors)
+    layers = tuple(contents.layer(index, layer) for index, layer in enumerate(header.layers))
+    backdrop = None if header.backdrop is None else contents.image(header.backdrop, "RGB")
+    return Artwork(header.size, header.background, layers, backdrop)
+
+
+class _Contents:
+    """A file's tensors, trusted in nothing: the kernels index memory by what is read here."""
+
+    def __init__(self, name: str, tensors: dict[str, Tensor]) -> None:
+        self._name, self._tensors = name, tensors
+        self._images: dict[tuple[str, str], Image.Image] = {}
+        self._pixels = 0
+
+    def _require(self, condition: object, what: str) -> None:
+        if not condition:
+            raise AtelierError(f"{self._name} is damaged: {what[:40]!r} is missing or out of range.")
+
+    def _table(self, name: str, dtype: torch.dtype, *shape: int) -> Tensor:
+        """-1 in `shape` allows any length."""
+        self._require(name in self._tensors, name)
+        table = self._tensors[name]
+        self._require(table.dtype == dtype and table.dim() == len(shape), name)
+        self._require(all(wanted in (-1, size) for wanted, size in zip(shape, table.shape, strict=True)), name)
+        self._require(not table.is_floating_point() or (table.abs() <= _LARGEST).all(), name)
+        return table
+
+    def image(self, name: str, mode: str) -> Image.Image:
+        if (name, mode) not in self._images:
+            data = io.BytesIO(self._table(name, torch.uint8, -1).numpy().tobytes())
+            self._images[name, mode] = read_image(data, name=f"a picture in {self._name}").convert(mode)
+        image = self._images[name, mode]
+        self._pixels += image.width * image.height  # for each use, since each is prepared for drawing
+        limits.at_most(self._pixels, 2 * limits.LIBRARY_PIXELS, f"pixels in {self._name}")
+        return image
+
+    def layer(self, index: int, header: _Strokes | _Patches) -> Layer:
+        if isinstance(header, _Strokes):
+            limits.at_most(sum(header.passes), limits.STROKES, "strokes")
+            strokes = self._table(f"{index}.strokes", torch.float32, sum(header.passes), Stroke.COLUMNS)
+            self._require((strokes[:, [Stroke.LENGTH, Stroke.WIDTH, Stroke.OPACITY]] >= 0).all(), "a stroke's size")
+            self._require((strokes[:, Stroke.OPACITY] <= 1).all(), "a stroke's opacity")
+            mask = None if header.mask is None else self.image(header.mask, "L")
+            return StrokeLayer(strokes, header.passes, header.medium, mask)
+
+        patches, sources = self._patches(f"{index}.", len(header.cutouts), -1)
+        pinned, history = self._table(f"{index}.pinned", torch.bool, len(patches)), ()
+        if f"{index}.past_patches" in self._tensors:
+            history = tuple(zip(*self._patches(f"{index}.past_", len(header.cutouts), -1, -1), strict=True))
+        cutouts = tuple(Cutout(name, self.image(image, "RGBA")) for name, image in header.cutouts)
+        return PatchLayer(patches, sources, pinned, cutouts, header.blend, header.shadow, header.invert, history)
+
+    def _patches(self, prefix: str, cutouts: int, *shape: int) -> tuple[Tensor, Tensor]:
+        patches = self._table(f"{prefix}patches", torch.float32, *shape, Patch.COLUMNS)
+        limits.at_most(max(patches.shape[:-1]), limits.PATCHES, "patches")
+        sources = self._table(f"{prefix}sources", torch.int64, *patches.shape[:-1])
+        self._require(((sources >= 0) & (sources < cutouts)).all(), "a patch's cut-out")
+        self._require(((patches[..., Patch.SIZE] >= 1e-5) & (patches[..., Patch.SQUEEZE].abs() <= 4)).all(), "a patch's size")
+        return patches, sources

@@ -1,0 +1,122 @@
+"""The collage nodes."""
+
+from typing import Any
+
+from comfy_api.latest import io
+
+from .. import core
+from ..core.collage.edits import keep_result
+from . import folders, sockets
+from .base import Node, invert_switch, read, widgets
+from .sockets import ARTWORK, LIBRARY, REGIONS, Artworks
+from .studio import HostStudio
+
+_NO_FOLDER = "(no folder)"
+
+
+class PatchLibrary(Node):
+    """Gathers cut-outs from a folder and from images. With neither, it gives the built-in scraps."""
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        choices = [_NO_FOLDER, *folders.picture_folders()]
+        return cls.schema(
+            "collage",
+            inputs=[
+                io.Combo.Input("folder", choices, optional=True, tooltip="A folder of pictures. Or drop files on this node."),
+                io.Image.Input("images", optional=True, tooltip="Pictures to cut out, of any sizes."),
+                io.Mask.Input("masks", optional=True, tooltip="White on each object, as a background remover or SAM gives."),
+                LIBRARY.Input("library", optional=True, tooltip="Another library to merge with."),
+                io.Boolean.Input("built_in", default=False, optional=True, tooltip="Add the built-in scraps to the rest."),
+                invert_switch("masks"),
+                *widgets(core.LibrarySettings),
+            ],
+            outputs=[LIBRARY.Output("library"), io.Image.Output("contact_sheet")],
+            is_input_list=True,
+        )
+
+    @classmethod
+    def fingerprint_inputs(cls, folder: list[str] | None = None, **_: Any) -> str:
+        return folders.fingerprint(folders.picture_folders().get(folder[0] if folder else _NO_FOLDER))
+
+    @classmethod
+    def run(cls, studio: HostStudio, **lists: list[Any]) -> io.NodeOutput:
+        first = {name: values[0] for name, values in lists.items() if values}
+        settings, found = read(core.LibrarySettings, first), list(lists.get("library", ()))
+        if first.get("folder", _NO_FOLDER) != _NO_FOLDER:
+            folder = folders.pick(folders.picture_folders(), first["folder"], "folder")
+            found.append(core.Library.from_folder(folder, settings, studio=studio))
+        if "images" in first:
+            pictures = [picture for image in lists["images"] for picture in sockets.pictures(image)]
+            invert = first.get("invert_masks", False)
+            masks = [mask for each in lists.get("masks", ()) for mask in sockets.masks(each, invert) or [None] * len(each.reshape(-1, 64, 64))]
+            found.append(core.Library.from_pictures(pictures, masks, settings, studio=studio))
+        if first.get("built_in") or not found:
+            found.append(core.Library.built_in())
+        library = sum(found[1:], found[0])
+        studio.say(f"{len(library.cutouts)} cut-outs")
+        return io.NodeOutput(library, sockets.image([library.contact_sheet()]))
+
+
+class PromptRegions(Node):
+    """Prompts for parts of a collage: a grid of them, or one for a mask."""
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        example = "sky with sun | sky | sky with moon\ntrees | a mountain | trees\na meadow"
+        tooltip = "A line for each row, with | between prompts. With a mask, one prompt."
+        return cls.schema(
+            "collage",
+            inputs=[
+                io.String.Input("prompts", multiline=True, default=example, dynamic_prompts=False, tooltip=tooltip),
+                io.Mask.Input("mask", optional=True, tooltip="White where the prompt applies."),
+                LIBRARY.Input("library", optional=True, tooltip="The cut-outs that these regions start with."),
+                REGIONS.Input("regions", optional=True, tooltip="Another PromptRegions node, to chain them."),
+                invert_switch("mask"),
+            ],
+            outputs=[REGIONS.Output("regions")],
+        )
+
+    @classmethod
+    def run(cls, _: HostStudio, prompts: str, regions: tuple = (), library: Any = None, **inputs: Any) -> io.NodeOutput:
+        if "mask" not in inputs:
+            return io.NodeOutput((*regions, *core.grid_regions(prompts, library)))
+        if not (masks := sockets.masks(inputs["mask"], inputs.get("invert_mask", False))):
+            raise core.AtelierError("The mask is empty: paint one in the mask editor, or disconnect it.")
+        return io.NodeOutput((*regions, *(core.mask_region(prompts, mask, library) for mask in masks)))
+
+
+class CollageOptimizer(Node):
+    """Moves, turns and tints cut-outs until they show your prompt or your picture."""
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        return cls.schema(
+            "collage",
+            inputs=[
+                LIBRARY.Input("library", optional=True, tooltip="The cut-outs. Without one: those resumed, or built-in scraps."),
+                REGIONS.Input("regions", optional=True, tooltip="Prompts for parts of the picture."),
+                io.Image.Input("target", optional=True, tooltip="A picture to match, instead of or beside prompts."),
+                io.Image.Input("background", optional=True, tooltip="A picture to paste on."),
+                ARTWORK.Input("resume", optional=True, tooltip="A collage to go on with, or a painting to paste over."),
+                *widgets(core.CollageSettings),
+            ],
+            outputs=[io.Image.Output("image"), ARTWORK.Output("artwork"), io.Image.Output("score_plot")],
+        )
+
+    @classmethod
+    def run(cls, studio: HostStudio, library: Any = None, regions: tuple = (), resume: Any = None, **inputs: Any) -> io.NodeOutput:
+        settings = read(core.CollageSettings, inputs)
+        pictures = (sockets.pictures(inputs.get(name)) for name in ("target", "background"))
+        made = [
+            core.make_collage(library, settings, regions=regions, target=target, background=under, resume=earlier, studio=part)
+            for part, target, under, earlier in sockets.paired(studio, *pictures, sockets.artworks(resume))
+        ]
+        artworks, snapshot = tuple(each.artwork for each in made), resume and resume.snapshot
+        if snapshot:
+            keep_result(artworks[0], snapshot, folders.snapshots())
+        image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in artworks])
+        return io.NodeOutput(image, Artworks(artworks, snapshot), sockets.image([each.plot() for each in made]))
+
+
+NODES = [PatchLibrary, PromptRegions, CollageOptimizer]

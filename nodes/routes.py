@@ -1,0 +1,54 @@
+"""What the editor and the Stop button ask of the server."""
+
+import asyncio
+import functools
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from aiohttp import web
+from PIL import Image
+from server import PromptServer
+
+from ..core import Artwork, AtelierError
+from ..core.collage import edits, workbench
+from ..core.files.images import png_bytes
+from . import folders
+from .studio import stop_and_keep
+
+
+def register() -> None:
+    routes = PromptServer.instance.routes
+    routes.post("/atelier/stop/{node}")(_answering(lambda _, node: stop_and_keep(node)))
+    snapshot = "/atelier/snapshots/{name}"
+    routes.get(snapshot)(_answering(lambda _, name: workbench.describe(_opened(name))))
+    routes.get(snapshot + "/{part}.png")(_answering(lambda _, name, part: workbench.picture(_opened(name), part)))
+    routes.post(snapshot + "/render")(_answering(lambda body, name: workbench.edited_picture(_opened(name), body)))
+    routes.post(snapshot + "/latest")(_answering(lambda _, name: {"snapshot": edits.take_result(name, folders.snapshots())}))
+
+
+def _opened(name: str) -> Artwork:
+    edits.snapshot_path(name, folders.snapshots())  # so that one that has gone is missed at once
+    return _recently_opened(name)
+
+
+@functools.lru_cache(maxsize=2)
+def _recently_opened(name: str) -> Artwork:
+    return edits.open_snapshot(name, folders.snapshots())
+
+
+def _answering(work: Callable[..., Any]) -> Callable[[web.Request], Awaitable[web.Response]]:
+    """`work(body, **path_parts)` runs off the server's thread, and gives an image or JSON."""
+
+    def answer(body: str, parts: dict[str, str]) -> web.Response:
+        try:
+            result = work(body, **parts)
+        except AtelierError as error:
+            return web.json_response({"error": str(error)}, status=400)
+        if isinstance(result, Image.Image):
+            return web.Response(body=png_bytes(result), content_type="image/png")
+        return web.json_response(result)
+
+    async def handle(request: web.Request) -> web.Response:
+        return await asyncio.to_thread(answer, await request.text(), dict(request.match_info))
+
+    return handle
