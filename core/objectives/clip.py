@@ -1,10 +1,13 @@
 """Any open_clip model, frozen and ready to score pictures."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..errors import AtelierError
 from ..models import find_weights, loading
@@ -14,18 +17,36 @@ from ..studio import Studio, half_precision
 DEFAULT_MODEL = "ViT-B-32-quickgelu.openai"
 
 
+class _Patchify(nn.Module):
+    """A convolution whose windows don't overlap, as the matrix product that it is. Its gradient is far faster."""
+
+    def __init__(self, convolution: nn.Conv2d) -> None:
+        super().__init__()
+        self.weight, self.bias, self._side = convolution.weight, convolution.bias, convolution.stride[0]
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x[..., : x.shape[2] // self._side * self._side, : x.shape[3] // self._side * self._side]
+        windows = x.unflatten(3, (-1, self._side)).unflatten(2, (-1, self._side)).permute(0, 2, 4, 1, 3, 5)
+        return F.linear(windows.flatten(3), self.weight.flatten(1), self.bias).permute(0, 3, 1, 2)
+
+
 class Clip(nn.Module):
-    def __init__(self, model: nn.Module, tokenizer: Callable[[list[str]], Tensor], preprocess: dict) -> None:
+    def __init__(self, model: Any, tokenizer: Callable[[list[str]], Tensor], preprocess: dict) -> None:
         super().__init__()
         self.model, self._tokenizer = model.eval().requires_grad_(False), tokenizer
         size = preprocess["size"]
         self.side: int = size if isinstance(size, int) else size[0]
+        for name, module in list(model.named_modules()):
+            if isinstance(module, nn.Conv2d) and module.in_channels == 3 and module.kernel_size == module.stride:
+                model.set_submodule(name, _Patchify(module))
         self._mean, self._deviation = tuple(preprocess["mean"]), tuple(preprocess["std"])
 
     def see(self, pictures: Tensor) -> Tensor:
         """Unit embeddings of pictures that are `side` px square."""
         x = (pictures - per_channel(self._mean, pictures)) / per_channel(self._deviation, pictures)
-        return F.normalize(self.model.encode_image(x.to(next(self.parameters()).dtype)).float(), dim=-1)  # type: ignore[operator]
+        # Over a few dozen tokens, the CPU's flash attention is several times slower going backward.
+        with sdpa_kernel(SDPBackend.MATH) if x.device.type == "cpu" else nullcontext():
+            return F.normalize(self.model.encode_image(x.to(next(self.parameters()).dtype)).float(), dim=-1)
 
     @torch.no_grad()
     def read(self, texts: list[str]) -> Tensor:
@@ -34,7 +55,7 @@ class Clip(nn.Module):
         for text, row, longer in zip(texts, tokens, self._tokenizer([f"{text} a" for text in texts]), strict=True):
             if torch.equal(row, longer):
                 raise AtelierError(f"The prompt {text[:40]!r}… is longer than this model's {len(row)} tokens.")
-        return F.normalize(self.model.encode_text(tokens.to(next(self.parameters()).device)).float(), dim=-1)  # type: ignore[operator]
+        return F.normalize(self.model.encode_text(tokens.to(next(self.parameters()).device)).float(), dim=-1)
 
 
 def load_clip(name: str, studio: Studio) -> Clip:

@@ -98,10 +98,8 @@ def pixel(i: Any) -> tuple[Any, Any]:
 
 
 @compiled
-def sum_by_mark(of_pairs: Any, marks: Any, count: int) -> Any:
+def sum_by_mark(of_pairs: Any, marks: Any, total: Any) -> None:
     """Each pair has a gradient of its own, so threads never race and results repeat exactly."""
-    total = np.zeros((count, of_pairs.shape[1]), f32)
     for pair in range(len(of_pairs)):
         for column in range(of_pairs.shape[1]):
             total[marks[pair], column] += of_pairs[pair, column]
-    return total

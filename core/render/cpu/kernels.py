@@ -30,10 +30,11 @@ def bin_marks(boxes: Tensor, size: Size) -> Bins:
 
 
 def _of_marks(kernel: Any, inputs: list[Any], bins: Bins) -> Tensor:
-    count, columns = inputs[0].shape
-    of_pairs = np.zeros((len(bins.marks), columns), np.float32)
+    total = torch.zeros(inputs[0].shape, dtype=torch.float32)
+    of_pairs = np.zeros((len(bins.marks), total.shape[1]), np.float32)
     launch(kernel, *inputs, of_pairs)
-    return torch.from_numpy(sum_by_mark(of_pairs, bins.marks.numpy(), count))
+    sum_by_mark(of_pairs, *_arrays(bins.marks, total))
+    return total
 
 
 def _stroke_inputs(shapes: Tensor, brush: Brush, bins: Bins) -> list[Any]:

@@ -1,7 +1,5 @@
 """`patches._definition` and its gradient in Triton."""
 
-from typing import Any
-
 import triton
 import triton.language as tl
 
@@ -9,7 +7,7 @@ from .tile import AREA, add_sum, clamp, kernel, load_colour, pixels, store_colou
 
 
 @triton.jit
-def _fetch(m: Any, slot: Any, texels: Any, dx: Any, dy: Any) -> Any:
+def _fetch(m: tl.tensor, slot: tl.tensor, texels: tl.tensor, dx: tl.tensor, dy: tl.tensor) -> tuple:
     """Each pixel's four texels, and its place between them."""
     stride, rows = tl.load(slot + 1), tl.load(slot + 2)
     u = clamp(tl.load(m + 2) * dx + tl.load(m + 3) * dy + (stride - 1) * 0.5, 0.0, stride - 1.5)
@@ -20,7 +18,7 @@ def _fetch(m: Any, slot: Any, texels: Any, dx: Any, dy: Any) -> Any:
 
 
 @triton.jit
-def _sample(fetched: Any, shift: tl.constexpr) -> Any:
+def _sample(fetched: tl.tuple, shift: tl.constexpr) -> tuple:
     """One channel in 0..255, and its slopes to the right and down."""
     a, b, c, d, right, down = fetched
     a, b = ((a >> shift) & 255).to(tl.float32), ((b >> shift) & 255).to(tl.float32)
@@ -30,14 +28,14 @@ def _sample(fetched: Any, shift: tl.constexpr) -> Any:
 
 
 @triton.jit
-def _dot(first: Any, stride: tl.constexpr, r: Any, g: Any, b: Any) -> Any:
+def _dot(first: tl.tensor, stride: tl.constexpr, r: tl.tensor, g: tl.tensor, b: tl.tensor) -> tl.tensor:
     return tl.load(first) * r + tl.load(first + stride) * g + tl.load(first + 2 * stride) * b
 
 
 @kernel
 def forward(
-    numbers: Any, slots: Any, texels: Any, starts: Any, marks: Any, hiding: Any, unit: Any,
-    layer: Any, height: Any, width: Any,
+    numbers: tl.tensor, slots: tl.tensor, texels: tl.tensor, starts: tl.tensor, marks: tl.tensor, hiding: tl.tensor, unit: tl.tensor,
+    layer: tl.tensor, height: tl.tensor, width: tl.tensor,
 ) -> None:  # fmt: skip
     picture, px, py, at, valid = pixels(height, width)
     zero = tl.zeros([AREA], tl.float32)
@@ -61,8 +59,8 @@ def forward(
 
 @kernel
 def backward(
-    numbers: Any, slots: Any, texels: Any, starts: Any, marks: Any, hiding: Any, unit: Any,
-    layer: Any, gradient: Any, of_numbers: Any, height: Any, width: Any,
+    numbers: tl.tensor, slots: tl.tensor, texels: tl.tensor, starts: tl.tensor, marks: tl.tensor, hiding: tl.tensor, unit: tl.tensor,
+    layer: tl.tensor, gradient: tl.tensor, of_numbers: tl.tensor, height: tl.tensor, width: tl.tensor,
 ) -> None:  # fmt: skip
     picture, px, py, at, valid = pixels(height, width)
     plane = height * width
@@ -103,7 +101,7 @@ def backward(
 
 
 @triton.jit
-def _add_row(out: Any, gradient: Any, r: Any, g: Any, b: Any) -> None:
+def _add_row(out: tl.tensor, gradient: tl.tensor, r: tl.tensor, g: tl.tensor, b: tl.tensor) -> None:
     add_sum(out, gradient * r)
     add_sum(out + 1, gradient * g)
     add_sum(out + 2, gradient * b)

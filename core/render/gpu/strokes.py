@@ -1,7 +1,5 @@
 """`strokes._definition` and its gradient in Triton. `cpu/strokes.py` explains the backward pass."""
 
-from typing import Any
-
 import triton
 import triton.language as tl
 
@@ -14,7 +12,7 @@ GATE = tl.constexpr(strokes.GATE)
 
 
 @triton.jit
-def _measure(m: Any, px: Any, py: Any, blunt: Any) -> Any:
+def _measure(m: tl.tensor, px: tl.tensor, py: tl.tensor, blunt: tl.tensor) -> tuple:
     dx, dy, cos, sin = px - tl.load(m), py - tl.load(m + 1), tl.load(m + 2), tl.load(m + 3)
     length, bend, wave = tl.load(m + 4), tl.load(m + 5), tl.load(m + 6)
     along = dx * cos + dy * sin
@@ -28,13 +26,13 @@ def _measure(m: Any, px: Any, py: Any, blunt: Any) -> Any:
 
 
 @triton.jit
-def _ramp(x: Any) -> Any:
+def _ramp(x: tl.tensor) -> tl.tensor:
     x = clamp(x + 0.5, 0.0, 1.0)
     return x * x * (3 - 2 * x)
 
 
 @triton.jit
-def _texture(numbers: Any, lookup: Any, table: Any, along: Any, across: Any, depth: Any, t: Any) -> Any:
+def _texture(numbers: tl.tensor, lookup: tl.tensor, table: tl.tensor, along: tl.tensor, across: tl.tensor, depth: tl.tensor, t: tl.tensor) -> tuple:
     u, v = along * tl.load(lookup) + tl.load(lookup + 1), across * tl.load(lookup + 2) + tl.load(lookup + 3)
     row, column = tl.floor(u), tl.floor(v)
     level = table + tl.load(lookup + 4).to(tl.int32)
@@ -53,8 +51,8 @@ def _texture(numbers: Any, lookup: Any, table: Any, along: Any, across: Any, dep
 
 @kernel
 def forward(
-    shapes: Any, numbers: Any, lookups: Any, table: Any, starts: Any, marks: Any,
-    under: Any, colour: Any, surface: Any, height: Any, width: Any, textured: tl.constexpr,
+    shapes: tl.tensor, numbers: tl.tensor, lookups: tl.tensor, table: tl.tensor, starts: tl.tensor, marks: tl.tensor,
+    under: tl.tensor, colour: tl.tensor, surface: tl.tensor, height: tl.tensor, width: tl.tensor, textured: tl.constexpr,
 ) -> None:  # fmt: skip
     picture, px, py, at, valid = pixels(height, width)
     edge, blunt, pivot = tl.load(numbers), tl.load(numbers + 2), tl.load(numbers + 7)
@@ -87,8 +85,8 @@ def forward(
 
 @kernel
 def backward(
-    shapes: Any, numbers: Any, lookups: Any, table: Any, starts: Any, marks: Any,
-    colour: Any, gradient: Any, of_shapes: Any, height: Any, width: Any, textured: tl.constexpr,
+    shapes: tl.tensor, numbers: tl.tensor, lookups: tl.tensor, table: tl.tensor, starts: tl.tensor, marks: tl.tensor,
+    colour: tl.tensor, gradient: tl.tensor, of_shapes: tl.tensor, height: tl.tensor, width: tl.tensor, textured: tl.constexpr,
 ) -> None:  # fmt: skip
     picture, px, py, at, valid = pixels(height, width)
     edge, soft, blunt, pivot = tl.load(numbers), tl.load(numbers + 1), tl.load(numbers + 2), tl.load(numbers + 7)

@@ -1,7 +1,5 @@
 """What the Triton kernels share. One program draws one tile, a pixel to a lane."""
 
-from typing import Any
-
 import triton
 import triton.language as tl
 
@@ -15,12 +13,12 @@ kernel = triton.jit(do_not_specialize=["height", "width"])
 
 
 @triton.jit
-def clamp(x: Any, low: Any, high: Any) -> Any:
+def clamp(x: tl.tensor, low: tl.tensor, high: tl.tensor) -> tl.tensor:
     return tl.minimum(tl.maximum(x, low), high)
 
 
 @triton.jit
-def pixels(height: Any, width: Any) -> Any:
+def pixels(height: tl.tensor, width: tl.tensor) -> tuple:
     """This tile's picture, its pixel centres, their offsets in a plane, and which are in the picture."""
     tile, lane = tl.program_id(0), tl.arange(0, AREA)
     rows, columns = (height + TILE - 1) // TILE, (width + TILE - 1) // TILE
@@ -30,7 +28,7 @@ def pixels(height: Any, width: Any) -> Any:
 
 
 @triton.jit
-def load_colour(pictures: Any, at: Any, plane: Any, inside: Any) -> Any:
+def load_colour(pictures: tl.tensor, at: tl.tensor, plane: tl.tensor, inside: tl.tensor) -> tuple:
     return (
         tl.load(pictures + at, inside, 0.0),
         tl.load(pictures + at + plane, inside, 0.0),
@@ -39,12 +37,12 @@ def load_colour(pictures: Any, at: Any, plane: Any, inside: Any) -> Any:
 
 
 @triton.jit
-def store_colour(pictures: Any, at: Any, plane: Any, inside: Any, red: Any, green: Any, blue: Any) -> None:
+def store_colour(pictures: tl.tensor, at: tl.tensor, plane: tl.tensor, inside: tl.tensor, red: tl.tensor, green: tl.tensor, blue: tl.tensor) -> None:
     tl.store(pictures + at, red, inside)
     tl.store(pictures + at + plane, green, inside)
     tl.store(pictures + at + 2 * plane, blue, inside)
 
 
 @triton.jit
-def add_sum(target: Any, values: Any) -> None:
+def add_sum(target: tl.tensor, values: tl.tensor) -> None:
     tl.atomic_add(target, tl.sum(values), sem="relaxed")

@@ -1,0 +1,60 @@
+"""The yardstick, timing, the benchmark pictures, and the table that results are printed in."""
+
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from comfyui_atelier.core.files.images import list_images, read_image
+from comfyui_atelier.core.pictures import from_image
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    began = time.perf_counter()
+    result = work()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter() - began, result
+
+
+def seconds(work: Callable[[], Any], repeats: int = 5) -> float:
+    """The median, after one call that is left out."""
+    work()
+    return statistics.median(timed(work)[0] for _ in range(repeats))
+
+
+def yardstick() -> float:
+    """Y: a frozen fp32 ViT-B/32, forward and backward over four 224² images, on all cores."""
+    import open_clip
+
+    tower = open_clip.create_model("ViT-B-32-quickgelu", "openai").visual.eval().requires_grad_(False)
+    pictures = torch.rand(4, 3, 224, 224, requires_grad=True)
+    return seconds(lambda: tower(pictures).sum().backward(), 7)
+
+
+def square(image: Image.Image, side: int) -> Tensor:
+    return from_image(ImageOps.fit(image, (side, side), Image.Resampling.LANCZOS))
+
+
+def photographs(data: Path, side: int = 512) -> list[Tensor]:
+    return [square(read_image(path), side) for path in list_images(data / "photos" / "test")]
+
+
+def row(work: str, figure: str, target: str = "", met: bool | None = None) -> None:
+    verdict = {None: "", True: "met", False: "MISSED"}[met]
+    print(f"| {work} | {figure} | {target} | {verdict} |", flush=True)
+
+
+def at_most(work: str, figure: float, target: float, unit: str) -> None:
+    row(work, f"{figure:.3g} {unit}", f"{target:g} {unit}", figure <= target)
+
+
+def at_least(work: str, figure: float, target: float, unit: str = "") -> None:
+    row(work, f"{figure:.4g} {unit}", f"{target:g} {unit}", figure >= target)

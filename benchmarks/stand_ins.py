@@ -1,0 +1,72 @@
+"""CLIP and VGG with random weights, for timing and checking where the hub is out of reach."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from comfyui_atelier.core import Studio
+from comfyui_atelier.core.objectives.clip import Clip
+from comfyui_atelier.core.objectives.style import VGG, Vgg
+from comfyui_atelier.core.studio import half_precision
+
+
+class _Block(nn.Module):
+    """As open_clip builds it for OpenAI's weights."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
+        self.attention = nn.MultiheadAttention(width, width // 64, batch_first=True)
+        self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.norms[0](x)
+        x = x + self.attention(y, y, y, need_weights=False)[0]
+        y = self.up(self.norms[1](x))
+        return x + self.down(y * torch.sigmoid(1.702 * y))
+
+
+def _tower(width: int) -> nn.Module:
+    return nn.Sequential(nn.LayerNorm(width), *(_Block(width) for _ in range(12)), nn.LayerNorm(width))
+
+
+class VitB32(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.windows, self.places = nn.Conv2d(3, 768, 32, 32, bias=False), nn.Parameter(torch.randn(50, 768) / 30)
+        self.vision, self.vision_out = _tower(768), nn.Linear(768, 512, bias=False)
+        self.words, self.text, self.text_out = nn.Embedding(49_408, 512), _tower(512), nn.Linear(512, 512, bias=False)
+
+    def encode_image(self, pictures: Tensor) -> Tensor:
+        tokens = F.pad(self.windows(pictures).flatten(2).mT, (0, 0, 1, 0)) + self.places
+        return self.vision_out(self.vision(tokens)[:, 0])
+
+    def encode_text(self, tokens: Tensor) -> Tensor:
+        return self.text_out(self.text(self.words(tokens)).mean(1))
+
+
+def _tokens(texts: list[str]) -> Tensor:
+    return torch.tensor([list(text.encode()[:77].ljust(77, b"\0")) for text in texts])
+
+
+class RandomWeights(Studio):
+    """A studio whose models have the real architectures and random weights."""
+
+    def model(self, key: Hashable, build: Callable[[], Any]) -> Any:
+        return super().model(("random", key), self._vgg if key == VGG else self._clip)
+
+    def _clip(self) -> Clip:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)
+            model = VitB32().to(half_precision(self.device))
+        return Clip(model, _tokens, {"size": 224, "mean": (0.48, 0.46, 0.41), "std": (0.27, 0.26, 0.28)})
+
+    def _vgg(self) -> Vgg:
+        vgg, generator = Vgg().to_empty(device="cpu").requires_grad_(False), torch.Generator().manual_seed(0)
+        for layer in vgg.features.values():
+            nn.init.kaiming_normal_(layer.weight, generator=generator)
+            layer.bias.zero_()
+        return vgg.to(dtype=half_precision(self.device), memory_format=torch.channels_last)

@@ -1,0 +1,20 @@
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+
+from comfyui_atelier.core import Studio
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("quick")
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=[pytest.mark.gpu, needs_gpu])])
+def device(request):
+    return Studio(request.param).device
+
+
+@pytest.fixture
+def cpu():
+    return Studio("cpu")
