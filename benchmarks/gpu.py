@@ -72,7 +72,8 @@ def main() -> int:
     parser.add_argument("--random-weights", action="store_true", help="Time CLIP and VGG without downloading them.")
     parser.add_argument("--no-tests", action="store_true")
     given = parser.parse_args()
-    failed = 0 if given.no_tests else pytest.main(["-q", "-m", "gpu", str(Path(__file__).parents[1] / "tests")])
+    tests = Path(__file__).parents[1] / "tests"
+    failed = 0 if given.no_tests else pytest.main(["-q", "-m", "gpu", str(tests), f"--ignore={tests / 'host'}", f"--ignore={tests / 'files'}"])
     if not torch.cuda.is_available():
         print("There is no CUDA device, so there is nothing to time.")
         return failed

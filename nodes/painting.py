@@ -102,7 +102,8 @@ class Medium(Node):
 
     @classmethod
     def run(cls, _: HostStudio, based_on: dict[str, Any], palette_size: int, palette_image: Any = None) -> io.NodeOutput:
-        medium = read(core.Medium, dict(medium_named(based_on["based_on"])) | based_on)
+        given = {name: value for name, value in based_on.items() if value is not None}
+        medium = read(core.Medium, dict(medium_named(given["based_on"])) | given)
         if palette_image is not None:
             medium = medium.but(palette=palette_of(sockets.batch(palette_image), palette_size))
         return io.NodeOutput(medium)

@@ -5,7 +5,6 @@ import itertools
 import making
 import pytest
 import torch
-from conftest import needs_gpu
 from stand_ins import RandomWeights
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -54,7 +53,6 @@ JOBS = {
 
 
 @pytest.mark.gpu
-@needs_gpu
 @pytest.mark.parametrize("triton", [True, False])
 @pytest.mark.parametrize("name", JOBS)
 def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypatch):
@@ -69,7 +67,6 @@ def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypa
 
 
 @pytest.mark.gpu
-@needs_gpu
 def test_dirdist_and_the_decoder_on_cuda_match_the_cpu(cpu):
     first, second, oil, cuda = making.photo(), making.photo("coffee"), core.load_artist("oil"), core.Studio("cuda")
     assert core.compare(first, second, studio=cuda).distances == pytest.approx(core.compare(first, second, studio=cpu).distances, abs=1e-3)
@@ -77,7 +74,6 @@ def test_dirdist_and_the_decoder_on_cuda_match_the_cpu(cpu):
 
 
 @pytest.mark.gpu
-@needs_gpu
 @pytest.mark.parametrize("name", JOBS)
 def test_cancelling_on_cuda_frees_memory_and_the_next_run_works(name, tmp_path):
     class Cancels(making.CancelsAfter, RandomWeights):

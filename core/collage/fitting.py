@@ -31,7 +31,7 @@ class Fitter:
         self._points = torch.stack(torch.meshgrid(t, t, indexing="xy")).flatten(1)  # [2, K]
 
     @torch.no_grad()
-    def fit(self, picture: Tensor, wish: Tensor, smallness: Tensor) -> tuple[Tensor, Tensor]:
+    def fit(self, picture: Tensor, wish: Tensor, smallness: Tensor, where: Tensor | float = 0) -> tuple[Tensor, Tensor]:
         """New patches `[B, N, COLUMNS]` and their sources, for `smallness` of shape `[B, N]`."""
         transforms, (batch, count) = self._transforms, smallness.shape
         if self._invert:
@@ -39,7 +39,7 @@ class Fitter:
         radius = transforms.usual * max(picture.shape[2:])
         error = blur((wish - picture).square().sum(1, keepdim=True), round(0.35 * radius, 1))
         window = round(0.7 * (picture[0, 0].numel() / count) ** 0.5)
-        places, _ = sample_starts(2 * (error + 1e-3).log(), count, min(window, round(3 * radius)), transforms.extent, transforms.generator)
+        places, _ = sample_starts(2 * (error + 1e-3).log() + where, count, min(window, round(3 * radius)), transforms.extent, transforms.generator)
 
         sizes = smallness[..., None] + 0.3 * (transforms.chance(batch, count, _TRIES) - 0.5)
         tries = transforms.plain(places[:, :, None].expand(-1, -1, _TRIES, -1), sizes.clamp(0, 1))

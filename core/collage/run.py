@@ -106,6 +106,30 @@ class Run:
         c, batch, device = self.c, self.c.settings.population, self.studio.device
         patches, sources = self.transforms.scattered(batch, c.count, T["spread"] * self.one_subject)
         kept = len(c.earlier or ())
+        if T["tint0"]:
+            mean = (self.fitter._colour * self.fitter._alpha[:, None]).sum(2) / self.fitter._alpha.sum(1, keepdim=True)
+            patches[..., Patch.TINT] = ((0.4 / (mean[sources] + 0.02)) ** T["tint0"]).clamp(*self.transforms.tints())
+        if T["parked"]:
+            patches[..., 0] -= 5 * (patches[..., Patch.ORDER] > 0.1 + 0.7 * (1 - T["parked"]))
+        if T["sketch"]:
+            import torch.nn.functional as F
+            R = T["sres"]
+            t = torch.linspace(-1, 1, R, device=device)
+            inside = ((0.95 - (t[:, None] ** 2 + t**2).sqrt()) * 6).clamp(0, 1)
+            def show(v):
+                x = v[:, 0] + sum(F.interpolate(F.avg_pool2d(v[:, i], 2**i) * 1.3**i, (R, R), mode="bilinear") for i in (1, 2))
+                g = v[:, 3].mean((2, 3), keepdim=True)
+                return F.interpolate(((x - 0.15) * inside + g * (1 - inside) + 0.1).mul(4).sigmoid(), c.canvas, mode="bicubic").clamp(0, 1), (4 * g + 0.4).sigmoid()
+            with torch.enable_grad():
+                v = optimize(Problem(Adam(torch.zeros(batch, 4, 3, R, R, device=device), 0.02), lambda v, _: self.critic(show(v)[0]).sum(), after(T["sketch"]), generator=self.generator), self.studio)
+            wish, ground = show(v)
+            self.ground = ground.flatten(1); self.sk = wish
+            for some in torch.arange(kept, c.count).chunk(12):
+                first, end = int(some[0]), int(some[-1]) + 1
+                smallness = (torch.arange(first, end, device=device) - kept) / (c.count - kept)
+                picture = self._draw(patches[:, :first], sources[:, :first], self.ground)
+                patches[:, first:end], sources[:, first:end] = self.fitter.fit(picture, wish, smallness.expand(batch, -1))
+                patches[:, first:end, Patch.ORDER] = 0.1 + 0.7 * smallness
         if c.earlier:
             patches[:, :kept], sources[:, :kept] = c.earlier.patches, c.earlier.sources
         if c.target is not None and c.count > kept:  # large patches first, each where the picture is most wrong
@@ -120,7 +144,7 @@ class Run:
 
     def _adam(self, patches: Tensor) -> Adam:
         ground = torch.zeros_like(patches[:, :1])
-        ground[..., Patch.TINT] = self.ground
+        ground[..., Patch.TINT] = self.ground.view(-1, 1, 3)
         low, high = self.transforms.bounds(patches)
         free = self.under is None and not self.c.settings.ground
         rates = torch.cat([self.transforms.rates(patches, self.pinned), torch.full_like(ground, T["bg"] * free)], 1)
@@ -160,7 +184,26 @@ class Run:
 
     def _loss(self, values: Tensor, fraction: Tensor) -> Tensor:
         softness = T["soft"] * (0.3 if self.c.earlier else 1) * (1 - fraction / T["harden"]).clamp(min=0)
+        if T["group"]:
+            p = values.detach()[:, :-1, :2]
+            K = (-(p[:, :, None] - p[:, None]).square().sum(-1) / (2 * T["gsig"] ** 2)).exp()
+            K = K / K.sum(-1, keepdim=True).sqrt()
+            m = constant((1, 1, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0), p.device)
+            d = K.mT @ (values - values.detach())[:, :-1] * m * T["group"]
+            values = values + torch.nn.functional.pad(d, (0, 0, 0, 1))
         pictures = self._picture(values, softness)
+        if T["sumk"]:
+            from ..render.patches import draw_patches, stamps
+            p = values[:, :-1]
+            col, tot = draw_patches(stamps(p, self.sources, (T["sumk"] * p[..., Patch.ORDER]).exp(), self.sheet, self.view), self.sheet, self.view.size, False).split([3, 1], 1)
+            cov = paste(p, self.sources, self.sheet, Paste("paper"), pictures.detach(), self.view)[1]
+            summed = (col / (tot + 1e-3) * cov + (1 - cov) * values[:, -1, Patch.TINT, None, None]).clamp(0, 1)
+            pictures = torch.lerp(summed, pictures, ((fraction - 0.3) / 0.4).clamp(0, 1))
+        if T["smooth"]:
+            soft = blur(pictures - pictures.detach(), T["smooth"])
+            pictures = torch.lerp(pictures.detach() + soft, pictures, 0.1 + 0.4 * fraction**2)
+        if T["blur0"]:
+            pictures = torch.lerp(pictures, blur(pictures, T["blur0"]), (1.3 - fraction * 2.2).clamp(0, 1))
         if self.critic:
             pictures.register_hook(self._remember)
         losses, score = self._judge(pictures)
@@ -177,14 +220,14 @@ class Run:
         settings = self.c.settings
         self.scores.append(self.score.max())
         if done % T["every"] == 0 and done < T["until"] * settings.steps:
-            self._repaste()
+            self._repaste(done / (T["until"] * settings.steps))
         if settings.population > 1 and done % settings.evolve_every == 0 and done < settings.steps:
             self._evolve()
         if done % max(settings.steps // _KEYFRAMES, 1) == 0:
             self.history.append(self._leader())
 
     @torch.no_grad()
-    def _repaste(self) -> None:
+    def _repaste(self, fraction: float) -> None:
         """Patches that the loss hardly feels are hidden. Paste new ones on top in their place."""
         adam, count = self.adam, max(1, round(T["share"] * self.c.count))
         patches, picture = adam.values[:, :-1], self._picture(adam.values)
@@ -195,7 +238,12 @@ class Run:
             wish = (picture - T["wish"] * pull / (pull.std((1, 2, 3), keepdim=True) + 1e-20)).clamp(0, 1)
         else:
             wish = self.c.target.expand_as(picture)
-        new, sources = self.fitter.fit(picture, wish, T["rs"] + (1 - T["rs"]) * self.transforms.chance(*rows.shape))
+        where = 0
+        if self.one_subject:
+            cover = paste(patches, self.sources, self.sheet, self.how, picture, self.view)[1]
+            where = 6 * T["near"] * (blur(cover, 5.0) + 0.05).log()
+        least = T["rs"] if not T["parked"] else (1 - T["parked"]) + T["parked"] * fraction * 0.8
+        new, sources = self.fitter.fit(picture, wish, least + min(0.3, 1 - least) * self.transforms.chance(*rows.shape), where)
         new[..., Patch.ORDER] = 0.9 + 0.1 * self.transforms.chance(*rows.shape)
 
         replaced = hidden < 0.5 * felt.mean(1, keepdim=True)

@@ -12,7 +12,7 @@ from ..studio import constant
 from .regions import Region
 from .settings import CollageSettings
 
-T = dict(cover=2.0, spread=0.0, pos=0.0067, ang=0.04, size=0.02, col=0.025, order=0.02, soft=0.6, harden=0.7, every=20, share=0.05, until=0.75, wish=0.3, b1=0.9, b2=0.95, bg=0.02, hold=0.3, tint0=0.0, grow=2.0, rs=0.7, smooth=0.0, ema=0.15, ground=0.6)
+T = dict(cover=2.5, spread=1.0, radius=0.4, parked=0.0, blur0=0.0, group=0.0, gsig=0.08, sketch=0, sres=28, near=1.0, sumk=0.0, calm=0.0, pos=0.0067, ang=0.04, size=0.02, col=0.025, order=0.02, soft=0.6, harden=0.7, every=20, share=0.05, until=0.75, wish=0.3, b1=0.9, b2=0.95, bg=0.02, hold=0.3, tint0=0.0, grow=2.0, rs=0.7, smooth=0.0, ema=0.15, ground=0.6)
 _FREE = 1e4
 
 
@@ -62,7 +62,7 @@ class Transforms:
     def scattered(self, batch: int, count: int, gathered: float) -> tuple[Tensor, Tensor]:
         """Random patches and their sources. `gathered` draws them from the whole canvas to its middle."""
         u, angle = self.chance(batch, count, 2), self.chance(batch, count) * math.tau
-        disc = 0.5 + 0.42 * u[..., :1] ** 0.6 * torch.stack([angle.cos(), angle.sin()], -1)
+        disc = 0.5 + T["radius"] * u[..., :1] ** 0.6 * torch.stack([angle.cos(), angle.sin()], -1)
         points = torch.where(self.chance(batch, count, 1) < gathered, disc, u) * constant(self.extent, self._device)
         sources = self.random_sources(points)
         return self.sized(self.plain(points, self.chance(batch, count)), sources), sources

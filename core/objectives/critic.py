@@ -13,7 +13,8 @@ from ..pictures import Size, resize, scaled, size_of
 from ..studio import constant
 from .clip import Clip
 
-T = dict(zlo=0.6, zhi=1.2, persp=0.25, noise=0.02, neg=0.3, flip=1, rot=0.1, phr=0, base=0.0)
+T = dict(zlo=0.6, zhi=1.2, persp=0.25, noise=0.02, neg=0.3, flip=1, rot=0.1, phr=0, base=0.0, negs=0, jit=0.0, roam=1.0)
+_NEG = [["an abstract collage", "a messy pile of colourful things", "a pattern of scattered objects", "noise"], ["a photo", "a painting", "a picture", "an image"]]
 _PHRASINGS = ("{}", "a photo of {}", "a painting of {}", "a picture of {}")
 _BYTES_PER_VIEW_PIXEL = 1500  # ViT-B/32 in fp32; larger models fall back on running out
 _GRADIENT_SCALE = 1024.0  # keeps fp16 from underflowing
@@ -50,6 +51,8 @@ class Critic:
         device = generator.device
         wanted = {prompt: self._meaning(prompt) for prompt in {brief.prompt for brief in briefs}}
         unwanted = T["neg"] * self._meaning(negative) if negative else 0
+        if T["base"]:
+            unwanted = unwanted + T["base"] * F.normalize(clip.read(_NEG[T["negs"]]).mean(0), dim=0)
         self._texts = torch.cat([(wanted[brief.prompt] - unwanted).expand(brief.views, -1) for brief in briefs])
         self._masks = [None if brief.mask is None else resize(brief.mask, canvas).to(device) for brief in briefs]
         # From views to regions, and from regions to the whole.
@@ -58,7 +61,7 @@ class Critic:
         self._frames = torch.tensor([_frame(b.box, canvas) for b in briefs for _ in range(b.views)], device=device)
 
     def _meaning(self, prompt: str) -> Tensor:
-        return F.normalize(self._clip.read([form.format(prompt) for form in _PHRASINGS]).mean(0), dim=0)
+        return F.normalize(self._clip.read([form.format(prompt) for form in [_PHRASINGS, ("{}", "a photo of {}"), ("an illustration of {}", "{} on a plain background", "a clear picture of {}", "{}, clip art")][T["phr"]]]).mean(0), dim=0)
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""
@@ -96,6 +99,9 @@ class Critic:
             sampled = F.grid_sample(seen.flatten(0, 1).expand(len(grid), -1, -1, -1), grid, align_corners=False)
             views.append(sampled.unflatten(1, (-1, 4)).transpose(0, 1))
         colour, inside = torch.cat(views, 1).split([3, 1], 2)
+        if T["jit"]:
+            j = torch.rand(len(self._frames), 5, 1, 1, generator=self._generator, device=device) * T["jit"]
+            colour = torch.lerp(colour, colour.mean(2, keepdim=True), j[:, :1] * 2) * (1 + j[:, 1:2] - T["jit"] / 2 + (j[:, 2:] - T["jit"] / 2) * 0.3)
         noise = torch.rand(colour.shape[1:], generator=self._generator, device=device).sub_(0.5)
         return colour + (greys * (1 - inside.detach())).add(noise, alpha=T["noise"] * 3.4)
 
@@ -107,7 +113,7 @@ class Critic:
         t = torch.linspace(-1, 1, self._clip.side, device=x.device)
         u, v = t * (chance[1].sign() if T["flip"] else 1), t[:, None]
         depth = zoom / (1 + T["persp"] * (chance[2] * u + chance[3] * v))
-        tilt, roam = T["rot"] * chance[4], (1 - zoom).abs() + 0.05
+        tilt, roam = T["rot"] * chance[4], (1 - zoom).abs() * T["roam"] + 0.05
         across = x + half_width * ((u + tilt * v) * depth + (roam + slack_x) * chance[5])
         down = y + half_height * ((v - tilt * u) * depth + (roam + slack_y) * chance[6])
         return torch.stack([across, down], -1)

@@ -10,7 +10,7 @@ from .. import limits
 from ..artwork import Artwork, StrokeLayer
 from ..errors import AtelierError
 from ..medium import Medium
-from ..pictures import Size, cover, fit_mask, output_size, shrink, single, size_of, split_alpha, to_image
+from ..pictures import Size, cover, fit_mask, output_size, shrink, single, size_of, split_alpha, to_image, with_alpha, blur, resize
 from ..render.compose import render_artwork
 from ..render.strokes import draw_strokes
 from ..render.view import View
@@ -81,12 +81,13 @@ def paint(
 
     focus, mask = (m if m is None else fit_mask(m, size_of(subject), subject.device) for m in (focus, mask))
     if alpha is not None:
-        mask = alpha if mask is None else mask * alpha
-    subject, focus, mask = placed(subject), _unless_even(focus), _unless_full(mask)
+        subject, mask = with_alpha(subject, alpha)[:, :3], alpha if mask is None else mask * alpha
+    focus, mask = _unless_even(focus), _unless_full(mask)
+    subject = placed(subject if mask is None else _extended(subject, mask))
     focus, mask = (m if m is None else placed(m) for m in (focus, mask))
 
     if over is None:
-        under = choose_ground(network, medium, subject if mask is None else _inside(subject, mask))
+        under = choose_ground(network, medium, subject)
         over = _blank(shape, under, mask if not medium.ground else None)
     else:
         under = render_artwork(over, min(max(size_of(subject)), 1024), studio=studio.part(0, 0)).to(studio.device)
@@ -121,10 +122,15 @@ def _unless_full(mask: Tensor | None) -> Tensor | None:
     return None if mask is None or mask.min() == 1 else mask
 
 
-def _inside(subject: Tensor, mask: Tensor) -> Tensor:
-    """The subject, with the mean of what the mask keeps in place of the rest."""
-    mean = (subject * mask).sum((2, 3), keepdim=True) / mask.sum().clamp(min=1e-6)
-    return torch.lerp(mean, subject, mask)
+def _extended(subject: Tensor, mask: Tensor) -> Tensor:
+    """The subject with its own colours spread outwards, so that nothing the mask hides reaches a stroke."""
+    seen = (8 * mask).clamp(max=1)
+    small = shrink(torch.cat([subject * seen, seen], 1), 512)
+    fill = small[:, :3].sum((2, 3), keepdim=True) / small[:, 3].sum().clamp(min=1e-9)
+    for sigma in (32, 8, 2):
+        colour, weight = blur(small, sigma).split([3, 1], 1)
+        fill = (colour + 0.01 * fill) / (weight + 0.01)
+    return torch.lerp(resize(fill, size_of(subject)), subject, seen)
 
 
 def _blank(shape: Size, ground: Tensor, mask: Tensor | None) -> Artwork:

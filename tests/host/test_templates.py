@@ -1,0 +1,96 @@
+"""Each template, opened and queued in a real browser."""
+
+import making
+import pytest
+from browsing import Tab
+from comfy_server import ROOT, Failed
+
+from comfyui_atelier import core
+from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
+from comfyui_atelier.core.pictures import resize
+
+TEMPLATES = sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
+SUBJECTS = {"Paint a photograph": "coffee", "Paint from an inspiration": "cat", "Four inspirations": "cat", "Decode a painting": "astronaut", "Mixed media": "coffee"}
+FEWER_STEPS = {
+    "AtelierBrushArtist": {"effort": "instant"},
+    "AtelierStyleTransferImagination": {"effort": "draft", "size": 128},
+    "AtelierCollageOptimizer": {"steps": 40},
+}
+
+
+@pytest.fixture(scope="module")
+def tab(browser, server):
+    with Tab(browser, server) as opened:
+        yield opened
+
+
+def test_the_host_lists_every_template_with_a_thumbnail(server):
+    assert sorted(server.get("/workflow_templates")["my pack.v2"]) == TEMPLATES
+    assert all(server.request(f"/api/workflow_templates/my%20pack.v2/{name.replace(' ', '%20')}.jpg")[:2] == b"\xff\xd8" for name in TEMPLATES)
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_template_saves_a_picture_of_its_subject(template, tab, server, cpu):
+    tab.open(template)
+    for kind, values in FEWER_STEPS.items():
+        for node in tab.nodes(kind):
+            tab.set(node, **values)
+    outputs = tab.run()
+    pictures = [server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
+    assert pictures and all(max(picture.shape) >= 512 for picture in pictures)
+    if template in SUBJECTS:
+        assert all(making.correlation(picture, making.photo(SUBJECTS[template])) > 0.6 for picture in pictures)
+    else:
+        clip = load_clip(DEFAULT_MODEL, cpu)
+        prompts = clip.read(["a rooster", "a collage of torn paper", "a parrot", "a cat"])
+        assert (prompts @ clip.see(resize(pictures[0], (224, 224)))[0]).argmax() == 0
+    for node in tab.nodes("AtelierDirdist"):
+        (number,) = outputs[str(node)]["text"]
+        assert 0 < float(number) < 0.9
+        tab.page.locator(".atelier-result", has_text=number).wait_for(state="attached")
+    for node in tab.nodes("AtelierSaveArtwork"):
+        saved = core.load_artwork(server.output / outputs[str(node)]["text"][0])
+        assert len(saved.layers) == 3 and making.difference(core.render_artwork(saved), pictures[0]) < 0.005
+
+
+def test_a_run_shows_progress_and_a_picture_can_be_cancelled_and_the_next_completes(tab, server):
+    tab.open("Collage from a prompt")
+    (optimiser,), (save,) = tab.nodes("AtelierCollageOptimizer"), tab.nodes("SaveImage")
+    tab.set(optimiser, steps=5000, seed=1)
+    for event in ("progress", "b_preview", "execution_interrupted"):
+        tab.record(event)
+    prompt = tab.queue()
+    tab.wait_for("b_preview", "detail.size > 2000")
+    tab.wait_for("progress", "detail.value > 0")
+    tab.page.evaluate("app.api.interrupt(null)")
+    with pytest.raises(Failed, match="interrupted"):
+        server.outputs(prompt)
+    tab.set(optimiser, steps=2)
+    assert server.pictures(tab.run()[str(save)])[0].std() > 0.05
+
+
+def test_files_dropped_on_a_library_become_its_folder(tab, server, tmp_path):
+    tab.open("Collage from a prompt")
+    (library,), (optimiser,) = tab.nodes("AtelierPatchLibrary"), tab.nodes("AtelierCollageOptimizer")
+    making.square("red").image.save(tmp_path / "red.png")
+    drop = """(async () => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(given)], "red ü.png"));
+        return node.onDragOver({ dataTransfer }) && node.onDragDrop({ dataTransfer });
+    })()"""
+    assert tab.on_node(library, drop, list((tmp_path / "red.png").read_bytes()))
+    assert (server.input / tab.value(library, "folder") / "red ü.png").exists()
+    tab.set(optimiser, steps=0)
+    red, green, _ = server.pictures(tab.run()[str(tab.nodes("SaveImage")[0])])[0].mean((0, 2, 3))
+    assert red > green + 0.15
+
+
+def test_the_medium_node_follows_its_base_in_the_browser(tab):
+    script = """async () => {
+        const node = LiteGraph.createNode("AtelierMedium");
+        app.graph.add(node);
+        node.widgets.find(({ name }) => name === "based_on").value = "ink";
+        return (await app.graphToPrompt()).output[node.id].inputs;
+    }"""
+    inputs = tab.page.evaluate(script)
+    assert {name: inputs[f"based_on.{name}"] for name in core.Medium.model_fields} == dict(core.MEDIA["ink"])
