@@ -2,8 +2,11 @@
 
 import asyncio
 import functools
+import re
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from aiohttp import web
 from PIL import Image
@@ -15,6 +18,8 @@ from ..core.files.images import png_bytes
 from . import folders
 from .studio import stop_and_keep
 
+_PACK = Path(__file__).parents[1]
+
 
 def register() -> None:
     routes = PromptServer.instance.routes
@@ -24,6 +29,16 @@ def register() -> None:
     routes.get(snapshot + "/{part}.png")(_answering(lambda _, name, part: workbench.picture(_opened(name), part)))
     routes.post(snapshot + "/render")(_answering(lambda body, name: workbench.edited_picture(_opened(name), body)))
     routes.post(snapshot + "/latest")(_answering(lambda _, name: {"snapshot": edits.take_result(name, folders.snapshots())}))
+    if quote(_PACK.name) != _PACK.name:
+        routes.get(f"/extensions/{{pack:{re.escape(_PACK.name)}}}/{{file:.+}}")(_web_file)
+
+
+async def _web_file(request: web.Request) -> web.FileResponse:
+    """The host's own static route never matches a folder with a space or an accent in its name."""
+    files = {file.relative_to(_PACK / "web").as_posix(): file for file in (_PACK / "web").rglob("*.*")}
+    if request.match_info["file"] not in files:
+        raise web.HTTPNotFound
+    return web.FileResponse(files[request.match_info["file"]])
 
 
 def _opened(name: str) -> Artwork:

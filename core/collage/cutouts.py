@@ -32,7 +32,8 @@ def flooded(image: Image.Image) -> Image.Image | None:
     if plain_share < 0.7:
         return None
     distance = np.linalg.norm(ndimage.gaussian_filter(pixels - backdrop, (0.7, 0.7, 0)), axis=2)
-    alike = distance < 5 + 3 * noise
+    # JPEG rings for a block's width around a strong edge.
+    alike = distance < 4 + 3 * noise + 0.02 * ndimage.maximum_filter(distance, 17)
     # Opening first keeps the flood from leaking in through a thin gap in a pale outline.
     areas, count = ndimage.label(ndimage.binary_opening(alike, iterations=1, border_value=1))
     outside = np.zeros(count + 1, bool)
@@ -44,7 +45,9 @@ def flooded(image: Image.Image) -> Image.Image | None:
     if not 0.005 < inside.mean() < 0.97:
         return None
 
-    solid = ndimage.binary_erosion(inside, iterations=3, border_value=1)
+    # Backdrop shows between hairs and spines, so near the outline only strong colour counts as solid.
+    depth = ndimage.distance_transform_cdt(inside)
+    solid = (depth > 8) | ((depth > 3) & (distance > 0.3 * ndimage.maximum_filter(distance, 11)))
     colour = _spread(pixels, solid | _ridges(distance, inside))
     # Near the edge a pixel is a mix of the object's colour and the backdrop's. Its alpha is how much.
     contrast = colour - backdrop
@@ -76,7 +79,7 @@ def _without_specks(inside: np.ndarray) -> np.ndarray:
 
 def _ridges(distance: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """The purest pixels of parts too thin to have a solid middle."""
-    return inside & (distance >= 0.85 * ndimage.maximum_filter(distance, 7))
+    return inside & (distance >= 0.85 * ndimage.maximum_filter(distance, 7)) & (distance > 0.15 * ndimage.maximum_filter(distance, 21))
 
 
 def _spread(pixels: np.ndarray, known: np.ndarray) -> np.ndarray:

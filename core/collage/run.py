@@ -209,7 +209,8 @@ class Run:
         losses, score = self._judge(pictures)
         self.losses.lerp_(losses.detach(), 0.1)
         self.score.copy_(score)
-        return losses.sum()
+        tint = values[:, :-1, Patch.TINT]
+        return losses.sum() + T["calm"] * (tint - tint.mean(-1, keepdim=True)).square().sum(-1).mean(1).sum()
 
     def _remember(self, gradient: Tensor) -> None:
         self.pull.lerp_(gradient.nan_to_num(0, 0, 0), T["ema"])

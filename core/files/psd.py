@@ -28,10 +28,14 @@ def write_psd(
     limits.at_most(sum(view.size[0] * view.size[1] for *_, view in pieces), _MOST_PIXELS, "pixels in a PSD's layers")
 
     whole = render_image(artwork, size, background=background, studio=studio.part(0, 0.2))
-    document = PSDImage.frompil(whole.convert("RGBA"))
+    # A PSD's merged picture is stored over white, beside its alpha.
+    merged = Image.alpha_composite(Image.new("RGBA", whole.size, "white"), whole.convert("RGBA"))
+    merged.putalpha(255 if background else whole.getchannel("A"))
+    document = PSDImage.frompil(merged)
+    del whole, merged
 
     def add(name: str, image: Image.Image, top: int = 0, left: int = 0) -> None:
-        if box := image.getbbox(alpha_only=True) or (None if image.mode == "RGBA" else (0, 0, *image.size)):
+        if box := image.getbbox():
             layer = document.create_pixel_layer(image.crop(box), top=top + box[1], left=left + box[0])
             layer.name = name[:200]
 
@@ -40,7 +44,7 @@ def write_psd(
     for index, (name, piece, view) in enumerate(pieces):
         here = studio.part(0.2 + 0.8 * index / len(pieces), 0.2 + 0.8 * (index + 1) / len(pieces))
         add(name, render_image(piece, size, background=False, studio=here, window=view), view.top, view.left)
-    document.save(stream)
+    document.low_level.write(stream)  # `save` would composite all the layers again, slowly
 
 
 def _pieces(layers: tuple[Layer, ...], canvas: Size) -> Iterator[tuple[str, Layer, View]]:

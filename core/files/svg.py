@@ -74,25 +74,28 @@ def _patches(group: Element, definitions: Element, layer: PatchLayer, scale: int
     prefix = group.attrib["id"]
     for source in layer.sources.unique().tolist():
         cutout = layer.cutouts[source]
-        wide, tall = (side * _UNIT for side in cutout.extent)
-        box = dict(zip(("x", "y", "width", "height"), _numbers((-wide, -tall, 2 * wide, 2 * tall)).split(), strict=True))
+        box = _box([0, 0], [side * _UNIT for side in cutout.extent])
         image = _image(definitions, cutout.image, {"id": f"{prefix}-cutout-{source}", **box})
         SubElement(image, "title").text = re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", cutout.name)
 
-    transforms, colours = affine(layer.patches), colour_matrix(layer.patches)
+    transforms, colours, reach = affine(layer.patches), colour_matrix(layer.patches), parts.patch_reach(layer.patches)
     for row in parts.lowest_first(layer):
-        patch, name = layer.patches[row], f"{prefix}-look-{row}"
-        room = {"x": "-140", "y": "-140", "width": "280", "height": "280"}  # the cut-out and its shadow
-        look = SubElement(definitions, "filter", room, id=name, filterUnits="userSpaceOnUse")
+        centre, size, name = layer.patches[row, :2] * scale, float(layer.patches[row, Patch.SIZE]) * scale, f"{prefix}-look-{row}"
+        look = SubElement(definitions, "filter", _box(centre.tolist(), (reach[row] * scale).tolist()), id=name, filterUnits="userSpaceOnUse")
         look.set("color-interpolation-filters", "sRGB")
         sign = -1 if layer.invert else 1
         rows = [[*(sign * colours[row, channel]).tolist(), 0, float(layer.invert)] for channel in range(3)]
         SubElement(look, "feColorMatrix", values=" ".join(map(_numbers, [*rows, [0, 0, 0, 1, 0]])))
         if layer.shadow:
-            drop = transforms[row].inverse() @ (patch[Patch.SIZE] * _UNIT * patch.new_tensor(SHADOW_DROP))
             shade = {"flood-opacity": f"{layer.shadow * SHADOW_OPACITY:.3f}", "flood-color": "#fff" if layer.invert else "#000"}
-            blur = f"{SHADOW_BLUR * 2 * _UNIT / SHADOW_SIDE:.3f}"
-            SubElement(look, "feDropShadow", shade, dx=f"{drop[0]:.3f}", dy=f"{drop[1]:.3f}", stdDeviation=blur)
-        matrix = _numbers([*(transforms[row].T.flatten() * scale / _UNIT).tolist(), *(patch[:2] * scale).tolist()])
+            dx, dy, blur = (f"{share * size:.3f}" for share in (*SHADOW_DROP, 2 * SHADOW_BLUR / SHADOW_SIDE))
+            SubElement(look, "feDropShadow", shade, dx=dx, dy=dy, stdDeviation=blur)
+        matrix = _numbers([*(transforms[row].T.flatten() * scale / _UNIT).tolist(), *centre.tolist()])
+        # The filter is on a group of its own, since not every reader can filter in a turned frame.
         link = {"xlink:href": f"#{prefix}-cutout-{int(layer.sources[row])}"}
-        SubElement(group, "use", link, transform=f"matrix({matrix})", filter=f"url(#{name})")
+        SubElement(SubElement(group, "g", filter=f"url(#{name})"), "use", link, transform=f"matrix({matrix})")
+
+
+def _box(centre: list[float], half: list[float]) -> dict[str, str]:
+    sides = centre[0] - half[0], centre[1] - half[1], 2 * half[0], 2 * half[1]
+    return {name: f"{side:.5g}" for name, side in zip(("x", "y", "width", "height"), sides, strict=True)}

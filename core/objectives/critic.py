@@ -61,7 +61,7 @@ class Critic:
         self._frames = torch.tensor([_frame(b.box, canvas) for b in briefs for _ in range(b.views)], device=device)
 
     def _meaning(self, prompt: str) -> Tensor:
-        return F.normalize(self._clip.read([form.format(prompt) for form in [_PHRASINGS, ("{}", "a photo of {}"), ("an illustration of {}", "{} on a plain background", "a clear picture of {}", "{}, clip art")][T["phr"]]]).mean(0), dim=0)
+        return F.normalize(self._clip.read([form.format(prompt) for form in [_PHRASINGS, ("{}", "a photo of {}"), ("an illustration of {}", "{} on a plain background", "a clear picture of {}", "{}, clip art"), ("a photo of {}", "a clear photo of {}", "{} on a plain background", "a realistic drawing of {}")][T["phr"]]]).mean(0), dim=0)
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""

@@ -20,7 +20,7 @@ class Tab:
     def __init__(self, browser, server, vue=False):
         self.server, self.errors = server, []
         server.request("/api/settings", {"Comfy.TutorialCompleted": True, "Comfy.VueNodes.Enabled": vue, "Comfy.Minimap.Visible": False})
-        self.page = browser.new_context(viewport={"width": 1600, "height": 1000}).new_page()
+        self.page = browser.new_context(viewport={"width": 1600, "height": 1200}).new_page()
         self.page.route(lambda url: not url.startswith((server.url, "blob:", "data:")), lambda route: route.abort())
         self.page.on("pageerror", lambda error: "/extensions/" in (error.stack or "") and self.errors.append(error.stack))
         self.page.goto(server.url)

@@ -29,9 +29,12 @@ class Failed(Exception):
 
 
 class Server:
-    def __init__(self, base, pack=ROOT, name="atelier", environment=None):
+    def __init__(self, base, pack=ROOT, name="atelier", environment=None, obey_permissions=False):
         self.base, self.input, self.output = base, base / "input", base / "output"
         self._environment = {**os.environ, **(environment or {})}
+        # Root writes to read-only folders unless it gives up that power.
+        as_root = obey_permissions and hasattr(os, "geteuid") and os.geteuid() == 0
+        self._prefix = ["setpriv", "--bounding-set=-dac_override"] if as_root else []
         for folder in ("custom_nodes", "input", "output", "elsewhere/cuttings", "elsewhere/models"):
             (base / folder).mkdir(parents=True, exist_ok=True)
         if pack:
@@ -47,7 +50,7 @@ class Server:
         options = f"--cpu --listen 127.0.0.1 --port {self.port} --disable-api-nodes --database-url sqlite:///:memory:"
         folders = ["--base-directory", self.base, "--extra-model-paths-config", self.base / "paths.yaml"]
         with (self.base / "log.txt").open("w") as log:
-            command = [sys.executable, "main.py", *options.split(), *folders]
+            command = [*self._prefix, sys.executable, "main.py", *options.split(), *folders]
             self.process = subprocess.Popen(command, cwd=host_folder(), stdout=log, stderr=log, env=self._environment)
         for _ in range(900):
             assert self.process.poll() is None, self.log
@@ -90,7 +93,7 @@ class Server:
             raise Failed(json.dumps(answer["node_errors"]))
         return answer["prompt_id"]
 
-    def history(self, prompt, seconds=240):
+    def history(self, prompt, seconds=150):
         deadline = time.monotonic() + seconds
         while not (found := self.get(f"/history/{prompt}")):
             assert time.monotonic() < deadline, self.log[-3000:]

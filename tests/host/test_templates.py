@@ -6,6 +6,7 @@ from browsing import Tab
 from comfy_server import ROOT, Failed
 
 from comfyui_atelier import core
+from comfyui_atelier.core.files.images import read_image
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.pictures import resize
 
@@ -26,7 +27,7 @@ def tab(browser, server):
 
 def test_the_host_lists_every_template_with_a_thumbnail(server):
     assert sorted(server.get("/workflow_templates")["my pack.v2"]) == TEMPLATES
-    assert all(server.request(f"/api/workflow_templates/my%20pack.v2/{name.replace(' ', '%20')}.jpg")[:2] == b"\xff\xd8" for name in TEMPLATES)
+    assert all(read_image(ROOT / "workflows" / f"{name}.jpg").width >= 256 for name in TEMPLATES)
 
 
 @pytest.mark.parametrize("template", TEMPLATES)

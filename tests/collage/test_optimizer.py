@@ -1,0 +1,162 @@
+from dataclasses import replace
+
+import making
+import pytest
+import torch
+
+from comfyui_atelier.core import AtelierError, CollageSettings, Library, compare, grid_regions, make_collage, mask_region, render_artwork
+from comfyui_atelier.core.artwork import Blend, Patch
+from comfyui_atelier.core.collage import evolution
+from comfyui_atelier.core.collage.regions import briefs
+from comfyui_atelier.core.collage.transforms import Transforms
+from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
+from comfyui_atelier.core.objectives.critic import Brief, Critic
+from comfyui_atelier.core.objectives.pixels import psnr
+from comfyui_atelier.core.pictures import from_image
+
+TARGET = making.photo("coffee")
+
+
+@pytest.fixture
+def collage(cpu):
+    def make(library=None, regions=(), target=None, background=None, resume=None, **settings):
+        settings = CollageSettings(**{"count": 40, "steps": 25, "size": 128} | settings)
+        return make_collage(library or making.library(), settings, regions=regions, target=target, background=background, resume=resume, studio=cpu)
+
+    return make
+
+
+@pytest.mark.parametrize("blend", Blend.__args__)
+def test_every_blend_approaches_a_target_without_clip(blend, collage, cpu):
+    cpu.model = None
+    artwork, scores = collage(target=TARGET, blend=blend)
+    assert scores[-1] > scores[0] + 0.5 and making.correlation(render_artwork(artwork), TARGET) > 0.75
+
+
+def test_the_final_picture_is_what_was_optimised(collage):
+    target = making.photo("coffee", 600)
+    artwork, scores = collage(target=target, size=1024, shadow=1)
+    assert psnr(making.resize(render_artwork(artwork), (261, 392)), making.resize(target, (261, 392))) == pytest.approx(scores[-1], abs=0.4)
+
+
+def test_a_prompt_steers_a_collage_and_the_seed_repeats_it(collage):
+    first, again = (collage(prompt="a blue sky", steps=12, views=1) for _ in range(2))
+    red, _, blue = render_artwork(first.artwork).mean((0, 2, 3))
+    assert blue > red and torch.equal(first.artwork.layers[0].patches, again.artwork.layers[0].patches)
+    assert first.plot().shape == (1, 3, 320, 512) and len(first.scores) == 12
+
+
+@pytest.mark.parametrize("prompt", ["一只猫", "a cat\r\nat night", "\ufeff🐈"])
+def test_prompts_as_people_type_them(prompt, collage):
+    assert 0 < collage(prompt=prompt, steps=1, views=1).scores[0] < 0.5
+
+
+def critic(cpu, asked, negative="", mean="arithmetic", at_once=9):
+    return Critic(load_clip(DEFAULT_MODEL, cpu), asked, negative, mean, (224, 448), at_once, cpu.generator(0))
+
+
+@pytest.fixture(scope="module")
+def cat_and_coffee():
+    return torch.cat([making.resize(making.photo(name, 400), (224, 224)) for name in ("cat", "coffee")], 3)
+
+
+def test_regions_and_masks_are_judged_where_they_lie(cpu, cat_and_coffee):
+    left = from_image(making.left_half())
+    for right_way, wrong_way in (
+        ([Brief("a cat", (0, 0, 0.5, 1))], [Brief("a cat", (0.5, 0, 1, 1))]),
+        ([mask_region("coffee", 1 - left).brief], [mask_region("coffee", left).brief]),
+    ):
+        assert critic(cpu, right_way)(cat_and_coffee) < critic(cpu, wrong_way)(cat_and_coffee) - 0.03
+
+
+def test_a_negative_prompt_counts_against_what_it_names(cpu, cat_and_coffee):
+    asked = [Brief("an animal", (0, 0, 0.5, 1))]
+    assert critic(cpu, asked, "a cat")(cat_and_coffee) > critic(cpu, asked, "a rocket")(cat_and_coffee) + 0.01
+
+
+@pytest.mark.parametrize("mean", ["arithmetic", "harmonic"])
+def test_views_one_after_another_give_what_they_give_together(mean, cpu, cat_and_coffee):
+    picture, asked = cat_and_coffee.clone().requires_grad_(), briefs("breakfast", grid_regions("a cat | coffee"), 1)
+    together, serial = (critic(cpu, asked, mean=mean, at_once=count)(picture) for count in (3, 1))
+    assert serial.item() == pytest.approx(together.item(), abs=2e-3)
+    assert torch.cosine_similarity(*(torch.autograd.grad(loss, picture)[0].flatten() for loss in (together, serial)), 0) > 0.98
+    assert critic(cpu, asked, mean="harmonic")(cat_and_coffee) < critic(cpu, asked)(cat_and_coffee)
+
+
+def test_the_papers_composition():
+    asked = briefs("all", grid_regions("a|b|c\r\n\r\nd | e | f\r\ng"), 4)
+    assert [brief.prompt for brief in asked] == [*"abcdefggg", "all"]
+    assert (asked[0].box, asked[4].box, asked[8].box) == ((0, 0, 0.5, 0.5), (0.25, 0.25, 0.75, 0.75), (0.5, 0.5, 1, 1))
+    assert sum(brief.weight for brief in asked[:9]) == pytest.approx(asked[9].weight)
+    with pytest.raises(AtelierError, match="Row 2"):
+        grid_regions("a|b|c\nd|e")
+
+
+def test_limits_keep_cutouts_recognisable(collage):
+    patches = collage(target=TARGET, recolour=0, distortion=0).artwork.layers[0].patches
+    assert (patches[:, Patch.SQUEEZE : Patch.ORDER] == torch.tensor([0, 0, 1, 1, 1, 0, 1])).all()
+    patches = collage(target=TARGET, colour_space="hsv").artwork.layers[0].patches
+    assert patches[:, Patch.TINT].std(1).max() < 1e-5 and patches[:, Patch.HUE].abs().max() > 0.1
+
+
+def test_natural_sizes(collage):
+    (layer,) = collage(Library((making.square("red", 20), making.square("white", 60))), target=TARGET, natural_sizes=True).artwork.layers
+    small, large = (layer.patches[layer.sources == source, Patch.SIZE].unique().item() for source in (0, 1))
+    assert large == pytest.approx(3 * small)
+
+
+def test_patches_are_chosen_by_fit(collage):
+    target = torch.cat([left := from_image(making.left_half()), 0 * left, 1 - left], 1)
+    (layer,) = collage(Library((making.square("red"), making.square("blue"))), target=target, recolour=0, steps=0).artwork.layers
+    assert ((layer.patches[:, Patch.X] > 0.5) == layer.sources).float().mean() > 0.9
+
+
+def test_hidden_patches_are_pasted_again(collage):
+    layer = making.patch_layer(20)
+    layer.patches[:2, Patch.X] = -3
+    (after,) = collage(resume=making.artwork(layer), target=TARGET, count=0, steps=90).artwork.layers
+    assert after.patches[:, Patch.X].min() >= 0 and len(after) == 20
+
+
+@pytest.mark.parametrize("method", ["microbial", "best"])
+def test_pinned_patches_stay_exactly_through_evolution(method, collage):
+    layer = replace(making.patch_layer(), pinned=torch.arange(12) < 6)
+    layer.patches[0, Patch.X] = -3
+    settings = {"population": 3, "evolution": method, "evolve_every": 2, "count": 15, "recolour": 0.1, "steps": 45}
+    (after,) = collage(Library((making.square("red"),)), resume=making.artwork(layer), target=TARGET, **settings).artwork.layers
+    assert torch.equal(after.patches[:6], layer.patches[:6]) and torch.equal(after.sources[:6], layer.sources[:6])
+    assert after.pinned.tolist() == [True] * 6 + [False] * 9 and (after.patches[6:12] != layer.patches[6:]).any(1).all()
+    assert len(after.cutouts) == 4
+
+
+def test_the_microbial_loser_becomes_a_mutated_winner(cpu):
+    transforms = Transforms(CollageSettings(), Library.built_in().cutouts, (), (1, 1), 10, 2, cpu.generator(0))
+    losses = torch.tensor([0.3, 0.1, 0.4, 0.2])
+    assert evolution.parents(losses, "best", transforms).tolist() == [1] * 4
+    for _ in range(10):
+        parents = evolution.parents(losses, "microbial", transforms)
+        copies = parents != torch.arange(4)
+        assert copies.sum() == 1 and losses[parents[copies]] < losses[copies]
+    patches, sources = making.patches(4, 10), torch.full((4, 10), -1)
+    evolution.mutate(patches, sources, torch.tensor(0.01), torch.zeros(10, dtype=torch.bool), copies, transforms)
+    assert torch.equal((sources >= 0).sum(1), copies.long()) and torch.equal((patches != making.patches(4, 10)).all(2).all(1), copies)
+
+
+def test_a_search_starts_better(collage):
+    assert collage(target=TARGET, count=4, steps=1, search=30).scores[0] > collage(target=TARGET, count=4, steps=1).scores[0]
+
+
+def test_dirdist_turns_patches_along_the_target(collage):
+    def distance(weight):
+        return compare(TARGET, render_artwork(collage(target=TARGET, dirdist=weight).artwork)).distances[0]
+
+    assert distance(3) < distance(0) - 0.02
+
+
+def test_grounds_shapes_and_pasting_over_a_painting(collage):
+    assert collage(target=TARGET, ground="navy", steps=3).artwork.background == pytest.approx((0, 0, 128 / 255))
+    assert collage(target=TARGET, aspect=0.25, steps=1).artwork.size == (128, 32)
+    on_photo = collage(target=TARGET, background=making.photo(), count=1, patch_size=0.1, steps=1).artwork
+    assert making.difference(render_artwork(on_photo), making.photo()) < 0.02
+    painting = making.artwork(making.stroke_layer())
+    assert collage(target=TARGET, resume=painting, steps=1).artwork.layers[0] is painting.layers[0]

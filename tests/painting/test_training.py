@@ -1,0 +1,80 @@
+import hashlib
+import json
+import subprocess
+import sys
+
+import making
+import pytest
+import torch
+
+from comfyui_atelier.core import MEDIA, AtelierError, Photographs, TrainSettings, load_artist, train
+from comfyui_atelier.core.painting.artist import SHIPPED, read_artist
+from comfyui_atelier.core.painting.training import Trainee
+from comfyui_atelier.core.pictures import cover
+
+
+@pytest.fixture(scope="module")
+def photographs():
+    return Photographs.from_pictures(torch.cat([cover(making.photo(name, 300), (256, 256)) for name in ("cat", "coffee")]))
+
+
+def weights(artist):
+    return torch.nn.utils.parameters_to_vector(artist.networks.parameters())
+
+
+def test_training_lowers_the_loss_and_every_head_learns(photographs, tmp_path, cpu):
+    def loss(steps):
+        settings = TrainSettings(steps=steps, batch=2)
+        artist = train(photographs, MEDIA["oil"], tmp_path / f"{steps}.safetensors", settings, studio=cpu)
+        trainee = Trainee(MEDIA["oil"], settings)
+        trainee.load_state_dict(artist.networks.state_dict(), assign=True)
+        return artist, float(trainee(making.resize(photographs.pixels / 255, (128, 128)), cpu.generator(0))[0])
+
+    (_, before), (artist, after) = loss(1), loss(60)
+    assert after < before - 0.1
+    heads = {name: weight for name, weight in artist.networks.state_dict().items() if "_out.weight" in name}
+    assert len(heads) == 4 and all(weight.flatten(1).abs().amax(1).min() > 0 for weight in heads.values())
+
+
+def test_the_discriminator_changes_what_is_learned(photographs, tmp_path, cpu):
+    settings = [TrainSettings(steps=4, batch=1, discriminator=weight) for weight in (0, 0, 2)]
+    plain, again, judged = (weights(train(photographs, MEDIA["flat"], tmp_path / f"{i}.safetensors", s, studio=cpu)) for i, s in enumerate(settings))
+    assert torch.equal(plain, again) and not torch.equal(plain, judged)
+
+
+def test_a_cancelled_training_resumes_and_another_never_overwrites_it(photographs, tmp_path, cpu):
+    path, settings = tmp_path / "mine.safetensors", TrainSettings(steps=8, batch=1, seed=3)
+    with pytest.raises(making.Cancelled):
+        train(photographs, MEDIA["ink"], path, settings, studio=making.CancelsAfter(6))
+    stopped, checkpoint = read_artist(path)
+    assert 0 < stopped.provenance.steps < 8 and checkpoint["variance"].max() > 0
+
+    kept = path.read_bytes()
+    with pytest.raises(AtelierError, match="another training"):
+        train(photographs, MEDIA["oil"], path, settings, studio=cpu)
+    assert path.read_bytes() == kept
+
+    counting = making.CancelsAfter(2 * (8 - stopped.provenance.steps))  # too few checks to start again
+    done = train(photographs, MEDIA["ink"], path, settings, studio=counting)
+    assert (done.provenance.steps, done.provenance.finished, read_artist(path)[1]) == (8, True, {})
+    assert (done.medium, done.provenance.settings["seed"], done.provenance.training_list) == (MEDIA["ink"], 3, photographs.list_digest)
+    assert torch.equal(weights(done), weights(load_artist(path)))
+
+
+def test_two_processes_under_torchrun_share_their_gradients(tmp_path):
+    making.sample("cat").save(tmp_path / "cat.png")
+    command = ["-m", "comfyui_atelier.core.cli", "train", tmp_path, "--steps", "3", "--batch", "1", "--device", "cpu", "--json", "-o"]
+    for count in (1, 2):
+        torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={count}"]
+        done = subprocess.run([*torchrun, *command, tmp_path / "out" / f"{count}.safetensors"], capture_output=True, text=True, timeout=240)
+        assert done.returncode == 0, done.stderr
+        assert json.loads(done.stdout)["steps"] == 3
+    alone, together = (weights(load_artist(tmp_path / "out" / f"{count}.safetensors")) for count in (1, 2))
+    assert 0 < (alone - together).abs().max() < 0.01 and (tmp_path / "out" / "2.sample.png").exists()
+
+
+def test_the_shipped_artists_are_small_and_name_the_published_photographs():
+    digests = sorted(line.split(",")[1] for line in (SHIPPED / "photographs.csv").read_text("utf-8").splitlines()[1:])
+    published = hashlib.sha256("".join(f"{digest}\n" for digest in digests).encode()).hexdigest()
+    assert {load_artist(name).provenance.training_list for name in MEDIA} == {published}
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 25e6

@@ -1,0 +1,102 @@
+import json
+import shlex
+
+import making
+import pytest
+from PIL import Image
+
+from comfyui_atelier import core
+from comfyui_atelier.core.cli import main
+
+
+@pytest.fixture
+def atelier(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my photos").mkdir()
+    making.sample("cat").resize((120, 80)).save("cat.png")
+    making.sample("gravel").resize((90, 90)).save("my photos/gravel.jpg")
+    making.cutouts()[0].image.save("my photos/oval.png")
+
+    def run(line, status=0):
+        assert main(shlex.split(line)) == status, capsys.readouterr().err
+        printed = capsys.readouterr()
+        return printed.err if status else json.loads(printed.out) if "--json" in line else printed.out
+
+    return run
+
+
+def test_paint_gives_what_python_gives_and_its_artwork_renders(atelier, cpu):
+    said = atelier("paint cat.png -o out/a.png --strokes 90 --medium ink --seed 3 --device cpu --artwork a.atelier --json")
+    wanted = core.paint(core.load_picture("cat.png"), core.load_artist("ink"), core.PaintSettings(strokes=90, seed=3), studio=cpu)
+    assert said["marks"] == 90 and said["seconds"] > 0
+    assert (core.load_picture("out/a.png") - core.render_artwork(wanted)).abs().max() < 0.003
+    atelier("render a.atelier -o b.png --size 360 --timelapse b.webp --frames 4")
+    assert Image.open("b.png").size == (360, 240) and Image.open("b.webp").n_frames == 4
+    atelier("decode out/a.png -o seen.png --artist ink --strokes 90")
+    assert making.correlation(core.load_picture("seen.png"), core.load_picture("cat.png")) > 0.6
+
+
+def test_a_medium_from_a_file_with_the_classic_technique(atelier, tmp_path):
+    (tmp_path / "red.json").write_text('{"based_on": "ink",\r\n "palette": "red"}', "utf-8-sig")
+    atelier("paint cat.png -o a.png --artist classic --medium red.json --effort instant --strokes 200")
+    assert core.load_picture("a.png")[:, 0].min() > 0.85
+
+
+def test_dirdist_prints_the_distance(atelier):
+    assert float(atelier("dirdist cat.png cat.png")) == 0
+    assert 0.3 < atelier("dirdist cat.png 'my photos/gravel.jpg' --json --map m.png --fields f.png")["distance"] < 1
+    assert Image.open("m.png").size == (120, 80)
+
+
+def test_imagine_keeps_the_subjects_size(atelier):
+    atelier("imagine cat.png 'my photos/gravel.jpg' -o a.png --colour inspiration --effort draft")
+    picture = core.load_picture("a.png")
+    assert picture.shape == (1, 3, 80, 120) and picture.std(1).mean() < 0.03
+
+
+def test_patches_are_named_after_their_sources_and_never_replace_them(atelier, tmp_path):
+    original = (tmp_path / "my photos" / "oval.png").read_bytes()
+    atelier("""patches '"my photos" ' -o 'my photos' --scraps 1""")
+    assert sorted(path.name for path in (tmp_path / "my photos").iterdir()) == ["gravel.jpg", "gravel.png", "oval-2.png", "oval.png"]
+    assert (tmp_path / "my photos" / "oval.png").read_bytes() == original and Image.open("my photos/gravel.png").mode == "RGBA"
+
+
+def test_collage_resumes(atelier):
+    first = atelier("collage -o a.png --patches 'my photos' --target cat.png --count 30 --steps 3 --size 90 --artwork a.atelier --json")
+    second = atelier("collage -o a.svg --resume a.atelier --target cat.png --steps 30 --json")
+    assert Image.open("a.png").size == (90, 60) and second["marks"] == 30 and second["score"] > first["score"]
+
+
+def test_a_trained_artist_paints(atelier):
+    assert atelier("train 'my photos' -o mine.safetensors --medium dabs --minutes 0.02 --json")["steps"] > 0
+    atelier("paint cat.png -o a.png --artist mine.safetensors --effort instant --strokes 100 --artwork a.atelier")
+    assert core.load_artwork("a.atelier").layers[0].medium.palette == core.MEDIA["dabs"].palette
+
+
+REFUSED = {
+    "paint gone.png -o a.png": "gone.png",
+    "paint 'my photos' -o a.png": "my photos",
+    "paint cat.png -o a.xyz": "a.xyz",
+    "paint cat.png -o cat.png/a.png": "Can't write",
+    "paint cat.png -o a.png --strokes 50001": "50000",
+    "paint cat.png -o a.png --strokes many": "many",
+    "paint cat.png -o a.png --medium chalk": "chalk",
+    "paint cat.png -o a.png --medium cat.png": "JSON",
+    "paint cat.png -o a.png --artist cat.png": "not an Atelier artist",
+    "paint cat.png -o a.png --device tpu": "tpu",
+    "paint cat.png -o a.png --realism nan": "realism",
+    "paint cat.png": "--output",
+    "decode cat.png -o a.png --artist classic": "no decoder",
+    "collage -o a.png": "needs a prompt",
+    "collage -o a.png --prompt a --count 9999": "5000",
+    "collage -o a.png --prompt a --patches gone": "gone",
+    "render cat.png -o a.png": "not an Atelier artwork",
+    "render gone.atelier -o a.png": "gone.atelier",
+    "train 'my photos' -o cat.png": "not an Atelier artist",
+}
+
+
+@pytest.mark.parametrize("line", REFUSED)
+def test_bad_input_ends_with_one_line_that_names_the_cause(line, atelier, tmp_path):
+    (said,) = atelier(line, status=1).splitlines()
+    assert REFUSED[line] in said and not (tmp_path / "a.png").exists() and Image.open("cat.png").size == (120, 80)
