@@ -26,12 +26,13 @@ class Stroke:
     """The columns of a table of strokes.
 
     Along its chord, t runs from -1 to 1. The centre line lies `length * (bend t² + wave t³)` to the
-    side of the chord, and the half-width is `width * (1 + wedge t + belly t²)`.
+    side of the chord, and the half-width is `width * (1 + wedge t + belly t²)`. It has one colour.
+    Its opacity is `opacity * (1 + fade t + lean s)`, where s counts half-widths to the side of the chord.
     """
 
-    X, Y, ANGLE, LENGTH, WIDTH, BEND, WAVE, WEDGE, BELLY, RED, GREEN, BLUE, OPACITY, SEED = range(14)
+    X, Y, ANGLE, LENGTH, WIDTH, BEND, WAVE, WEDGE, BELLY, RED, GREEN, BLUE, OPACITY, FADE, LEAN, SEED = range(16)
     COLOUR = slice(RED, BLUE + 1)
-    COLUMNS = 14
+    COLUMNS = 16
 
 
 class Patch:

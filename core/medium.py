@@ -27,6 +27,7 @@ class Medium(Settings):
     blunt: float = setting(1.0, "The brush's tip: 1 is round, 3 is nearly square.", 1, 3)
     min_opacity: float = setting(0.3, "The thinnest paint.", 0.02, 1)
     max_opacity: float = setting(1.0, "The thickest paint.", 0.02, 1)
+    fade: float = setting(1.0, "How far the paint can thin out from one end or side to the other.", 0, 1)
     palette: PaletteText = setting("", "The only colours allowed, such as 'navy #fa0'. Empty allows all.")
     ground: ColourText = setting("", "The colour of the blank canvas. Empty lets the artist choose.")
     key: float = setting(0.0, "How much lighter than the subject the medium paints.", 0, 1)

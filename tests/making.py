@@ -40,7 +40,7 @@ def _uniform(ranges, shape, seed):
 def strokes(*shape, seed=0):
     place = [(-0.1, 1.1), (-0.1, 0.9), (-4, 4), (0.01, 0.3), (0.003, 0.08)]
     form = [(-0.6, 0.6), (-0.3, 0.3), (-0.5, 0.5), (-0.6, 0.4)]
-    return _uniform([*place, *form, (0, 1), (0, 1), (0, 1), (0.3, 1), (0, 1)], shape, seed)
+    return _uniform([*place, *form, (0, 1), (0, 1), (0, 1), (0.3, 1), (-0.6, 0.6), (-0.6, 0.6), (0, 1)], shape, seed)
 
 
 def patches(*shape, seed=0):

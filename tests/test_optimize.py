@@ -45,6 +45,7 @@ def test_a_step_that_outgrows_the_pair_list_is_repeated_and_drops_no_mark(device
     def grown(studio):
         strokes = making.strokes(1, 12).to(studio.device)
         strokes[..., Stroke.LENGTH : Stroke.BEND], strokes[..., Stroke.OPACITY] = 0.004, 0.05
+        strokes[..., Stroke.FADE : Stroke.SEED] = 0
         rate = torch.zeros_like(strokes)
         rate[..., Stroke.WIDTH] = 0.004
 

@@ -18,6 +18,7 @@ from ..studio import Studio, in_smaller_pieces, job
 from .library import Library
 from .regions import Region, briefs
 from .run import Commission, Run
+from .transforms import T
 from .settings import CollageSettings
 
 _TARGET_SIDE = 320  # px; a target picture is matched at this size
@@ -104,5 +105,5 @@ def _shape(settings: CollageSettings, picture: Tensor | None) -> Size:
 def _plain_ground(settings: CollageSettings, target: Tensor | None) -> tuple[float, float, float]:
     if settings.blend in ("transparency", "masked_clipped", "masked_normalised"):  # sums of light start from none
         return (float(settings.invert),) * 3
-    red, green, blue = (0.6, 0.6, 0.6) if target is None else target.mean((0, 2, 3)).tolist()
+    red, green, blue = (T["ground"],) * 3 if target is None else target.mean((0, 2, 3)).tolist()
     return red, green, blue

@@ -148,7 +148,7 @@ class Run:
         low, high = self.transforms.bounds(patches)
         free = self.under is None and not self.c.settings.ground
         rates = torch.cat([self.transforms.rates(patches, self.pinned), torch.full_like(ground, T["bg"] * free)], 1)
-        bounds = torch.cat([low, torch.zeros_like(ground)], 1), torch.cat([high, torch.ones_like(ground)], 1)
+        bounds = torch.cat([low, torch.full_like(ground, T["glo"]).minimum(ground)], 1), torch.cat([high, torch.ones_like(ground)], 1)
         pace = 0.5 if self.c.earlier or not self.critic else 1.0  # these start near to where they will end
         return Adam(torch.cat([patches, ground], 1), rates * pace, bounds, (T["b1"], T["b2"]))
 

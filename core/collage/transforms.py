@@ -12,7 +12,7 @@ from ..studio import constant
 from .regions import Region
 from .settings import CollageSettings
 
-T = dict(cover=2.5, spread=1.0, radius=0.4, parked=0.0, blur0=0.0, group=0.0, gsig=0.08, sketch=0, sres=28, near=1.0, sumk=0.0, calm=0.0, pos=0.0067, ang=0.04, size=0.02, col=0.025, order=0.02, soft=0.6, harden=0.7, every=20, share=0.05, until=0.75, wish=0.3, b1=0.9, b2=0.95, bg=0.02, hold=0.3, tint0=0.0, grow=2.0, rs=0.7, smooth=0.0, ema=0.15, ground=0.6)
+T = dict(shrink=0.0, glo=0.0, cover=2.5, spread=1.0, radius=0.4, parked=0.0, blur0=0.0, group=0.0, gsig=0.08, sketch=0, sres=28, near=1.0, sumk=0.0, calm=0.0, pos=0.0067, ang=0.04, size=0.02, col=0.025, order=0.02, soft=0.6, harden=0.7, every=20, share=0.05, until=0.75, wish=0.3, b1=0.9, b2=0.95, bg=0.02, hold=0.3, tint0=0.0, grow=2.0, rs=0.7, smooth=0.0, ema=0.15, ground=0.6)
 _FREE = 1e4
 
 
@@ -86,6 +86,9 @@ class Transforms:
             *[self.tints()] * 3, (-math.pi * hsv, math.pi * hsv), (1 - hsv, 1 + hsv), (0, 1),
         )  # fmt: skip
         low, high = constant(ranges, self._device).T
+        if T["shrink"]:
+            low = low.expand_as(patches).clone()
+            low[..., Patch.SIZE] = low[..., Patch.SIZE].maximum(patches[..., Patch.SIZE] * T["shrink"])
         return low.minimum(patches), high.maximum(patches)
 
     def rates(self, patches: Tensor, pinned: Tensor) -> Tensor:

@@ -27,12 +27,7 @@ def write_psd(
     pieces = [(name, Artwork(artwork.size, artwork.background, (piece,)), view) for name, piece, view in _pieces(layers, canvas)]
     limits.at_most(sum(view.size[0] * view.size[1] for *_, view in pieces), _MOST_PIXELS, "pixels in a PSD's layers")
 
-    whole = render_image(artwork, size, background=background, studio=studio.part(0, 0.2))
-    # A PSD's merged picture is stored over white, beside its alpha.
-    merged = Image.alpha_composite(Image.new("RGBA", whole.size, "white"), whole.convert("RGBA"))
-    merged.putalpha(255 if background else whole.getchannel("A"))
-    document = PSDImage.frompil(merged)
-    del whole, merged
+    document = PSDImage.frompil(render_image(artwork, size, background=background, studio=studio.part(0, 0.2)).convert("RGBA"))
 
     def add(name: str, image: Image.Image, top: int = 0, left: int = 0) -> None:
         if box := image.getbbox():

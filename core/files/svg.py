@@ -1,6 +1,7 @@
 """SVG with one element a mark: a `path` for a stroke, a `use` for a patch."""
 
 import base64
+import cmath
 import io
 import re
 from collections.abc import Iterable
@@ -25,7 +26,7 @@ _UNIT = 100  # half a cut-out's long side in its own coordinates; some readers a
 def svg_bytes(artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None) -> bytes:
     studio = studio or Studio()
     height, width = output_size(artwork.size, size)
-    whole = {"width": str(width), "height": str(height)}
+    whole = {"x": "0", "y": "0", "width": str(width), "height": str(height)}
     root = Element("svg", whole, xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
     root.set("xmlns:xlink", "http://www.w3.org/1999/xlink")
     definitions = SubElement(root, "defs")
@@ -48,7 +49,7 @@ def svg_bytes(artwork: Artwork, size: int = 0, *, background: bool = True, studi
             _image(SubElement(definitions, "mask", whole, id=f"mask-{index}", maskUnits="userSpaceOnUse"), stencil, whole)
             group.set("mask", f"url(#mask-{index})")
         for one in parts.passes(layer):
-            _strokes(SubElement(group, "g"), one, max(height, width))
+            _strokes(SubElement(group, "g"), definitions, one, max(height, width))
     stream = io.BytesIO()
     ElementTree(root).write(stream, "utf-8", xml_declaration=True)
     return stream.getvalue()
@@ -63,11 +64,26 @@ def _image(parent: Element, image: Image.Image, attributes: dict[str, str]) -> E
     return SubElement(parent, "image", {**attributes, "xlink:href": data}, preserveAspectRatio="none")
 
 
-def _strokes(group: Element, layer: StrokeLayer, scale: int) -> None:
+def _strokes(group: Element, definitions: Element, layer: StrokeLayer, scale: int) -> None:
     polygons = (parts.outlines(layer.strokes, layer.medium.blunt) * scale).flatten(1).tolist()
     for polygon, stroke in zip(polygons, layer.strokes.tolist(), strict=True):
         paint = {"fill": hex_colour(stroke[Stroke.COLOUR]), "fill-opacity": f"{stroke[Stroke.OPACITY]:.3f}"}
+        if stroke[Stroke.OPACITY] * (abs(stroke[Stroke.FADE]) + abs(stroke[Stroke.LEAN])) > 0.004:
+            paint = {"fill": f"url(#{_fading(definitions, stroke, scale)})"}
         SubElement(group, "path", paint, d=f"M{_numbers(polygon)}Z")
+
+
+def _fading(definitions: Element, stroke: list[float], scale: int) -> str:
+    """A gradient from where a stroke's opacity would be 0 to where it would be 1. Gives its id."""
+    opacity, name = stroke[Stroke.OPACITY], f"fade-{len(definitions)}"
+    slope = complex(stroke[Stroke.FADE] / (stroke[Stroke.LENGTH] + 1e-9), stroke[Stroke.LEAN] / (stroke[Stroke.WIDTH] + 1e-9))
+    whole_way = cmath.rect(scale, stroke[Stroke.ANGLE]) / (opacity * slope.conjugate())
+    start = complex(stroke[Stroke.X], stroke[Stroke.Y]) * scale - opacity * whole_way
+    ends = {"x1": start.real, "y1": start.imag, "x2": (start + whole_way).real, "y2": (start + whole_way).imag}
+    gradient = SubElement(definitions, "linearGradient", {k: f"{v:.2f}" for k, v in ends.items()}, id=name, gradientUnits="userSpaceOnUse")
+    for end in "01":
+        SubElement(gradient, "stop", {"stop-color": hex_colour(stroke[Stroke.COLOUR]), "stop-opacity": end}, offset=end)
+    return name
 
 
 def _patches(group: Element, definitions: Element, layer: PatchLayer, scale: int) -> None:

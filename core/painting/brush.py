@@ -12,6 +12,7 @@ from ..studio import constant
 
 TRACE_STEPS = 3  # each way from the start
 _START_GRADIENT = 0.3
+_PLASTIC = 1.324717957  # the ratio behind the R2 sequence
 
 
 def read(field: Tensor, points: Tensor, extent: tuple[float, float]) -> Tensor:
@@ -36,19 +37,24 @@ def projection(doubled: Tensor) -> Tensor:
 
 
 def sample_starts(
-    logits: Tensor, count: int, window: int, extent: tuple[float, float], generator: torch.Generator
+    logits: Tensor, count: int, window: int | None, extent: tuple[float, float], generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:
     """Draw start points `[B, count, 2]` from the softmax of `logits`, and give their log-probabilities.
 
     This is Gumbel top-k, where only the best of each window goes first, so that strokes don't pile up.
+    With no window the noise is a low-discrepancy pattern instead, which leaves no gaps either.
     """
     batch, _, height, width = logits.shape
-    uniform = torch.rand(logits.shape, generator=generator, device=logits.device).clamp_(1e-10, 1 - 1e-7)
-    score = logits.detach() - uniform.log_().neg_().log_()
-    reach = window // 2
-    best = F.max_pool2d(score, (1, 2 * reach + 1), 1, (0, reach))
-    best = F.max_pool2d(best, (2 * reach + 1, 1), 1, (reach, 0))
-    chosen = (score - 8 * (score < best)).flatten(1).topk(min(count, height * width)).indices
+    uniform = torch.rand(logits.shape, generator=generator, device=logits.device)
+    if window is None:
+        y, x = (torch.arange(side, device=logits.device) for side in (height, width))
+        uniform = (x / _PLASTIC + y[:, None] / _PLASTIC**2 + uniform[..., :1, :1] + 0.03 * uniform).frac()
+    score = logits.detach() - uniform.clamp_(1e-10, 1 - 1e-7).log_().neg_().log_()
+    if window is not None:
+        reach = window // 2
+        best = F.max_pool2d(score, (1, 2 * reach + 1), 1, (0, reach))
+        score = score - 8 * (score < F.max_pool2d(best, (2 * reach + 1, 1), 1, (reach, 0)))
+    chosen = score.flatten(1).topk(min(count, height * width)).indices
     chosen = chosen.repeat(1, math.ceil(count / chosen.shape[1]))[:, :count].flip(1)  # the likeliest on top
     within = torch.rand(batch, count, 2, generator=generator, device=logits.device)
     cells = torch.stack([chosen % width, chosen // width], -1) + 0.25 + within / 2

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ..strips import in_strips
 
 GLANCE = (9, 7)  # points along and across a stroke at which the hand looks
-ADJUSTMENTS = 13
+ADJUSTMENTS = 15
 
 
 class UNet(nn.Module):

@@ -14,7 +14,7 @@ from ..files.images import list_images, read_image
 from ..pictures import cover, from_image, opaque
 from ..studio import Studio
 
-SIDE = 256  # px; each photograph is kept as a square this large
+SIDE = 288  # px; each photograph is kept as a square this large
 _MOST = 20_000
 
 
@@ -52,7 +52,7 @@ def random_crops(pixels: Tensor, count: int, side: int, generator: torch.Generat
     device = pixels.device
     chosen = pixels[torch.randint(len(pixels), (count,), generator=generator, device=device)] / 255
     chance = torch.rand(count, 10, generator=generator, device=device) * 2 - 1
-    zoom, tilt = 0.62 * (0.45 * chance[:, 0]).exp(), chance[:, 1] * math.radians(12)
+    zoom, tilt = (0.9 * side / SIDE) ** (0.5 + 0.5 * chance[:, 0]), chance[:, 1] * math.radians(12)
     cos, sin, mirror, slack = zoom * tilt.cos(), zoom * tilt.sin(), chance[:, 2].sign(), 1 - zoom
     t = torch.linspace(-1, 1, 2 * side, device=device)
     x, y = mirror[:, None, None] * t, t[:, None]

@@ -22,7 +22,7 @@ from .rules import Pass
 from .technique import Scene, lay_pass
 
 _FIDELITY_SPACING = 16.2  # px between strokes: 512² for 1,000
-T = dict(pos=0.16, ang=0.16, length=0.25, width=0.1, bend=0.16, wedge=0.08, col=0.012, op=0.04, soft=3.0, b1=0.8, b2=0.95, every=40, share=0.06, until=0.7, hard=0.0, pw=1.0, hold=0.5, lw=1.5, loc=1, floor=0.0)
+T = dict(fade=0.08, pos=0.16, ang=0.16, length=0.25, width=0.1, bend=0.16, wedge=0.08, col=0.012, op=0.04, soft=3.0, b1=0.88, b2=0.95, every=20, share=0.06, until=0.7, hard=0.0, pw=0.7, hold=0.5, lw=1.0, loc=1, floor=0.0)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _units(strokes: Tensor, medium: Medium, pixel: float) -> Tensor:
     width = (width / (3 * pixel)) ** T["pw"] * (3 * pixel)
     turn = (width / strokes[..., Stroke.LENGTH]).clamp(max=1)
     one = torch.ones_like(width)
-    return torch.stack([width, width, turn, width, width, turn, turn, one, one, one, one, one, one, 0 * one], -1)
+    return torch.stack([width, width, turn, width, width, turn, turn, one, one, one, one, one, one, one, one, 0 * one], -1)
 
 
 def _for_style(strokes: Tensor, brush: Tensor, how: Refinement, rows: int, studio: Studio) -> Tensor:
@@ -90,7 +90,7 @@ def _for_style(strokes: Tensor, brush: Tensor, how: Refinement, rows: int, studi
         return canvas.with_dirdist(judge(picture, decoder).loss, picture)
 
     colour = 0.25 if medium.colours else 0.06
-    reach = (1.2, 1.2, 0.8, 1.2, 0.4, 0.6, 0.3, 0.3, 0.3, colour, colour, colour, 0.2, 0)
+    reach = (1.2, 1.2, 0.8, 1.2, 0.4, 0.6, 0.3, 0.3, 0.3, colour, colour, colour, 0.2, 0.2, 0.2, 0)
     leash = _units(strokes, medium, 1 / canvas.view.scale) * constant(reach, strokes.device)
     low, high = rules.bounds(medium, brush)
     adam = Adam(strokes, leash * 0.12, (low.maximum(strokes - leash), high.minimum(strokes + leash)), (0.8, 0.95))
@@ -102,7 +102,7 @@ def _for_fidelity(
 ) -> Tensor:
     """Lower the squared error, and now and then move the least useful strokes to where it is greatest."""
     medium, canvas = how.medium, _Canvas(how, _FIDELITY_SPACING)
-    paces = (T["pos"], T["pos"], T["ang"], T["length"], T["width"], T["bend"], T["bend"], T["wedge"], T["wedge"], T["col"], T["col"], T["col"], T["op"], 0)
+    paces = (T["pos"], T["pos"], T["ang"], T["length"], T["width"], T["bend"], T["bend"], T["wedge"], T["wedge"], T["col"], T["col"], T["col"], T["op"], T["fade"], T["fade"], 0)
 
     target = rules.in_key(canvas.subject, medium)
 

@@ -42,6 +42,8 @@ def bounds(medium: Medium, brush: Tensor) -> tuple[Tensor, Tensor]:
         Stroke.WEDGE: (-medium.swell * 1.5, medium.swell * 1.5),
         Stroke.BELLY: (max(-medium.taper - medium.swell * 1.5, -0.95), medium.swell - medium.taper),
         Stroke.OPACITY: (medium.min_opacity, medium.max_opacity),
+        Stroke.FADE: (-1.5 * medium.fade, 1.5 * medium.fade),
+        Stroke.LEAN: (-1.5 * medium.fade, 1.5 * medium.fade),
     } | dict.fromkeys((Stroke.RED, Stroke.GREEN, Stroke.BLUE), (0.0, 1.0))
     table = constant(tuple(ranges.get(c, (-_FREE, _FREE)) for c in range(Stroke.COLUMNS)), brush.device)
     relative = constant(tuple(c in (Stroke.LENGTH, Stroke.WIDTH) for c in range(Stroke.COLUMNS)), brush.device)

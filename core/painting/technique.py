@@ -96,14 +96,16 @@ def lay_pass(
         seen = blur(painted.colour, mixing)
         need = blur(rules.improvable(blur(subject, mixing / 2), seen, medium), max(0.6 * this.width * pixels, 0.8))
         # The first pass is there to cover the canvas; later ones go to where it is wrong.
-        logits = (0.5 + 4.5 * this.level**0.5) * (need + 0.004).log()
+        covers = this.level == 0 and len(medium.colours) != 1
+        logits = (0.1 if covers else 1.5 + 3.5 * this.level**0.5) * (need + 0.004).log()
         directions = brush.natural_directions(subject)
 
-    features = None
+    # To a broad brush a training crop is all border, so what the network learns of placing it doesn't carry over.
+    features, say = None, min(1.0, 0.35 * scene.spacing / this.width)
     if network is not None:
         hints = [4 * need, torch.full_like(need, this.level - 0.5)]
         fields, features = network.look(torch.cat([2 * subject - 1, 3 * (subject - painted.colour), *hints], 1))
-        logits, directions = logits + 3 * (fields[:, :1] / 3).tanh(), directions + fields[:, 1:]
+        logits, directions = logits + 3 * say**2 * (fields[:, :1] / 3).tanh(), directions + fields[:, 1:]
     entropy = -(logits.flatten(1).softmax(1) * logits.flatten(1).log_softmax(1)).sum(1).mean()
 
     if scene.focus is not None:
@@ -111,8 +113,8 @@ def lay_pass(
     if scene.mask is not None:
         logits = logits + 12 * (resize(scene.mask, size).clamp(max=0.5) + 1e-3).log()
     room = scene.spacing * math.sqrt(medium.strokes / this.count)  # between this pass's strokes, spread evenly
-    window = round(pixels * min(0.9 * room, (6 - 2.5 * this.level) * this.width + mixing / pixels))
-    starts, log_probability = brush.sample_starts(logits, this.count, max(window, 3), extent, generator)
+    window = round(pixels * min(0.6 * room, (6 - 2.5 * this.level) * this.width + mixing / pixels))
+    starts, log_probability = brush.sample_starts(logits, this.count, None if covers else max(window, 3), extent, generator)
 
     width = torch.full_like(log_probability, this.width)
     if scene.focus is not None:
@@ -126,10 +128,10 @@ def lay_pass(
         glance = _glance(strokes.detach(), width, pictures, extent)
         padded = (extent[0] * 2 * features.shape[3] / size[1], extent[1] * 2 * features.shape[2] / size[0])
         local = brush.read(features.float(), starts[:, :, None], padded)[:, :, 0]
-        strokes = _adjusted(strokes, width, network.adjust(torch.cat([glance, local], -1)), medium)
+        strokes = _adjusted(strokes, width, network.adjust(torch.cat([glance, say * local], -1)), medium, say)
     strokes = _within(strokes + _broken_colour(medium, chance), *rules.bounds(medium, width))
     opacity = strokes[..., Stroke.OPACITY] * brush.start_credit(log_probability)
-    return Laid(torch.cat([strokes[..., : Stroke.OPACITY], opacity[..., None], strokes[..., Stroke.SEED :]], -1), width, entropy)
+    return Laid(torch.cat([strokes[..., : Stroke.OPACITY], opacity[..., None], strokes[..., Stroke.FADE :]], -1), width, entropy)
 
 
 def _classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor, chance: Tensor) -> Tensor:
@@ -144,7 +146,7 @@ def _classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor,
         width = width * (0.4 + 2 * (subject - canvas).abs().mean(-1))
     zero = torch.zeros_like(angle)
     shape = [angle, length, width, bend, wave, medium.swell * (chance[..., 1] - 0.5) * medium.taper, zero - medium.taper]
-    rest = torch.stack([zero + opacity, chance[..., 2]], -1)
+    rest = torch.stack([zero + opacity, zero, zero, chance[..., 2]], -1)
     return torch.cat([path[:, :, brush.TRACE_STEPS], torch.stack(shape, -1), colour, rest], -1)
 
 
@@ -168,11 +170,11 @@ def _glance(strokes: Tensor, width: Tensor, pictures: Tensor, extent: tuple[floa
     return torch.cat([5 * (subject - middle).flatten(2), 5 * (subject - canvas).flatten(2), *itself], -1)
 
 
-def _adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium) -> Tensor:
+def _adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium, say: float) -> Tensor:
     assert change.shape[-1] == ADJUSTMENTS
     stretch, press = math.log(medium.longest / medium.shortest) / 2 + 0.2, math.log(medium.pressure) + 0.2
     colour = 0.5
-    most = (1, 2, 0.8, stretch, press, 0.5, 0.3, 0.9, 0.9, colour, colour, colour, 0.6)
+    most = (round(say, 2), round(2 * say, 2), 0.8, stretch, press, 0.5, 0.3, 0.9, 0.9, colour, colour, colour, 0.6, medium.fade, medium.fade)
     change = change.tanh() * constant(most, change.device)
     angle, length = strokes[..., Stroke.ANGLE], strokes[..., Stroke.LENGTH]
     along, aside = change[..., 0] * length, change[..., 1] * width

@@ -16,7 +16,7 @@ from torch.func import functional_call
 from ..errors import AtelierError
 from ..medium import Medium
 from ..optimize import Adam, Problem, cosine, optimize
-from ..pictures import side_by_side
+from ..pictures import side_by_side, size_of
 from ..render.finish import finish
 from ..render.strokes import EDGE, draw_strokes
 from ..render.view import View
@@ -26,11 +26,9 @@ from . import rules
 from .artist import Artist, Networks, Provenance, read_artist, save_artist
 from .loss import PaperLoss
 from .networks import Decoder, Discriminator, initialise
-from .photographs import Photographs, random_crops
+from .photographs import SIDE, Photographs, random_crops
 from .technique import Scene, choose_ground, lay_passes
 
-CROP = 128  # px
-STROKES = round((CROP / Decoder.SPACING) ** 2)  # on each crop
 _ENTROPY_BONUS = 0.002
 _CHECKPOINT_SECONDS = 60
 
@@ -41,6 +39,7 @@ class TrainSettings(Settings):
     seed: int = seed_setting()
     steps: int = setting(0, "Train for this many steps instead of by the clock.", 0, 10**8, advanced=True)
     batch: int = setting(0, "Crops a step in each process. 0 suits the device.", 0, 512, advanced=True)
+    crop: int = setting(0, "A crop's side in px. 0 suits the device.", 0, SIDE, advanced=True)
     discriminator: float = setting(0.0, "Weight of a discriminator on reconstructions.", 0, 4, advanced=True)
     classic: bool = setting(False, "Train only a decoder, for the classic technique.", advanced=True)
 
@@ -50,13 +49,15 @@ class Trainee(Networks):
 
     def __init__(self, medium: Medium, settings: TrainSettings) -> None:
         super().__init__()
-        self.medium, self.settings = medium.but(strokes=STROKES), settings
+        self.medium, self.settings = medium, settings
         with torch.device("meta"):
             self.discriminator = Discriminator() if settings.discriminator else None
 
     def forward(self, subject: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """The loss, and the first subject beside its painting and its reconstruction."""
-        medium, view, spacing = self.medium, View.whole((CROP, CROP)), 1 / math.sqrt(STROKES)
+        view = View.whole(size_of(subject))
+        medium = self.medium.but(strokes=round((view.scale / Decoder.SPACING) ** 2))
+        spacing = 1 / math.sqrt(medium.strokes)
         network = None if self.settings.classic else self.artist
         ground = choose_ground(network, medium, subject)
         if not medium.ground and len(medium.colours) != 1:
@@ -64,7 +65,7 @@ class Trainee(Networks):
             stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
             ground = (ground + 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]).clamp(0, 1)
         scene = Scene(subject, ground, view.size, spacing)
-        passes = list(lay_passes(network, medium, scene, rules.plan(medium, STROKES, spacing), generator))
+        passes = list(lay_passes(network, medium, scene, rules.plan(medium, medium.strokes, spacing), generator))
         strokes = rules.on_palette(torch.cat([laid.strokes for laid in passes], 1), medium)
         painting = finish(draw_strokes(strokes, medium, scene.under, view, EDGE, 1.5 * EDGE), medium, view)
         loss, reconstruction = PaperLoss(subject, medium, self.settings.realism)(painting, self.decoder)
@@ -114,14 +115,16 @@ class _Run:
         self.trainee = Trainee(medium, settings)
         initialise(self.trainee, torch.Generator().manual_seed(settings.seed))
         vector = nn.utils.parameters_to_vector(self.trainee.parameters()).to(studio.device)
-        self.batch = settings.batch or (4 if studio.device.type == "cpu" else 32)
+        on_cpu = studio.device.type == "cpu"
+        self.batch = settings.batch or (4 if on_cpu else 32)
+        self.crop = max(settings.crop or (128 if on_cpu else 192), 32)
         self.adam = Adam(vector, rate=4e-4 * self.batch**0.33, betas=(0.9, 0.98))
         self.provenance = Provenance(
             settings=dict(settings), photographs=len(photographs.digests), training_list=photographs.list_digest
         )
         if path.exists():
             self._resume()
-        studio.make_room(self.batch * 50 * 2**20)
+        studio.make_room(self.batch * self.crop**2 * 1600)
         self.pixels = photographs.pixels.to(studio.device)
         self.began = self.saved = time.monotonic()
         self.fraction = 0.0
@@ -132,7 +135,7 @@ class _Run:
     def _resume(self) -> None:
         earlier, checkpoint = read_artist(self.path)
         assert earlier.provenance is not None
-        was, length = earlier.provenance, {"minutes": 0, "steps": 0, "batch": 0}
+        was, length = earlier.provenance, {"minutes": 0, "steps": 0, "batch": 0, "crop": 0}
         same = (earlier.medium, was.training_list, was.settings | length)
         if same != (self.medium, self.provenance.training_list, self.provenance.settings | length):
             raise AtelierError(f"{self.path.name} holds an artist from another training: choose a new name.")
@@ -149,11 +152,11 @@ class _Run:
     def problem(self) -> Problem:
         device, earlier = self.studio.device, self.provenance.steps
         generator = self.studio.generator((self.settings.seed + 1_000_003 * (earlier + 1) + self.rank) % 2**63)
-        sample = torch.zeros(1, 3, CROP, 3 * CROP, device=device)
+        sample = torch.zeros(1, 3, self.crop, 3 * self.crop, device=device)
         self.steps = earlier
 
         def loss(vector: Tensor, _: Tensor) -> Tensor:
-            crops = random_crops(self.pixels, self.batch, CROP, generator)
+            crops = random_crops(self.pixels, self.batch, self.crop, generator)
             weights = self.trainee.named_parts(vector.to(half_precision(device)))
             value, shown = functional_call(self.trainee, weights, (crops, generator))
             sample.copy_(shown)

@@ -70,5 +70,12 @@ def _sum_above(values: Tensor, pairs: Pairs, tiles: int) -> Tensor:
     totals = values.new_zeros(tiles, AREA).index_add(0, tile, values.detach())
     last = F.pad(tile[1:] != tile[:-1], (0, 1))
     # Taking each tile's total off at its end keeps the running sum small enough for fp32.
-    running = F.pad((values - totals.index_select(0, tile) * last[:, None])[:-1].cumsum(0), (0, 0, 1, 0))
+    running = _sum_before(values - totals.index_select(0, tile) * last[:, None])
     return running - running.index_select(0, torch.searchsorted(tile, tile))
+
+
+def _sum_before(rows: Tensor, block: int = 64) -> Tensor:
+    """The sum of the rows before each. In blocks, since a GPU scans down a column one row at a time."""
+    blocks = F.pad(rows, (0, 0, 1, -(len(rows) + 1) % block)).unflatten(0, (-1, block)).cumsum(1)
+    totals = blocks[:, -1:]
+    return (blocks + (totals.cumsum(0) - totals)).flatten(0, 1)[: len(rows)]

@@ -60,14 +60,15 @@ def draw_strokes(
 
 
 def _shapes(strokes: Tensor, view: View) -> Tensor:
-    """`[B, N, 14]` in px: x, y, cos, sin, length, bend, wave, width, wedge, belly, r, g, b, opacity."""
-    x, y, angle, length, width, bend, wave, wedge, belly, red, green, blue, opacity, _ = strokes.unbind(-1)
+    """`[B, N, 16]` in px: x, y, cos, sin, length, bend, wave, width, wedge, belly, colour, opacity and its slopes."""
+    x, y, angle, length, width, bend, wave, wedge, belly, red, green, blue, opacity, fade, lean, _ = strokes.unbind(-1)
     length = (length * view.scale).clamp(min=0.05)
     true_width = width * view.scale
     width = true_width.clamp(min=0.5)  # a stroke thinner than a pixel is drawn fainter instead
     place = (x * view.scale - view.left, y * view.scale - view.top, angle.cos(), angle.sin())
     outline = (length, bend * length, wave * length, width, wedge * width, belly * width)
-    return torch.stack([*place, *outline, red, green, blue, opacity * (true_width / width) * MAX_ALPHA], -1)
+    opacity = opacity * (true_width / width) * (MAX_ALPHA - 1e-4)
+    return torch.stack([*place, *outline, red, green, blue, opacity, opacity * fade / length, opacity * lean / width], -1)
 
 
 def _brush(strokes: Tensor, shapes: Tensor, medium: Medium, *edges: Tensor | float) -> Brush:
@@ -119,12 +120,13 @@ def _definition(shapes: Tensor, under: Tensor, brush: Brush, bins: Bins, size: S
 
         soft = _ramp(depth / backward_edge)
         inside = soft + (_ramp(depth / edge) - soft).detach()
-        alpha, colour = inside * mine[:, 13:], mine[:, 10:13, None]
+        opacity, fade, lean = mine.T[13:, :, None]
+        alpha, colour = inside * (opacity + fade * along + lean * side).clamp(0, MAX_ALPHA), mine[:, 10:13, None]
         relief = canvas[:, 4:]
         if brush.table is not None:
             with torch.no_grad():
                 gate, shade, height, rise = _texture(brush, pairs.mark, along, across, depth / width, t)
-                rise = rise * inside * mine[:, 13:]
+                rise = rise * alpha
                 relief = over(pairs, relief, (height * rise)[:, None], rise)
             alpha, colour = alpha * gate, pivot + (colour - pivot) * shade[:, None]
         return torch.cat([over(pairs, canvas[:, :4], colour * alpha[:, None], alpha), relief], 1)

@@ -61,7 +61,9 @@ def stacked(path):
 def test_a_psds_layers_and_its_merged_picture_look_like_the_render(name, background, tmp_path):
     export_artwork(ARTWORKS[name], tmp_path / "a.psd", RenderSettings(size=400, background=background))
     assert mismatch(stacked(tmp_path / "a.psd"), name, background) < 0.003
-    assert mismatch(Image.open(tmp_path / "a.psd").convert("RGB"), name, background) < 0.003
+    *colour, alpha = Image.open(tmp_path / "a.psd").split()  # stored over white, wherever there is any alpha
+    over_white = Image.merge("RGBA", [*colour, alpha.point(lambda level: 255 * (level > 0))])
+    assert mismatch(over_white, name, background) < 0.003
 
 
 def test_a_psd_has_a_layer_for_each_patch_and_pass(tmp_path):

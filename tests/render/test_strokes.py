@@ -74,7 +74,7 @@ def test_definition_matches_finite_differences_when_edges_are_equal(medium, monk
 
 
 def test_a_straight_stroke_covers_its_own_area_in_its_own_colour():
-    stroke = torch.tensor([[[0.5, 0.5, 0.6, 0.3, 0.05, 0, 0, 0, 0, 0.2, 0.4, 0.6, 1, 0]]])
+    stroke = torch.tensor([[[0.5, 0.5, 0.6, 0.3, 0.05, 0, 0, 0, 0, 0.2, 0.4, 0.6, 1, 0, 0, 0]]])
     painted = draw_strokes(stroke, Medium(), torch.ones(()), View.whole((200, 200)))
     assert painted.surface[0, 0].sum() == pytest.approx(120 * 20 + torch.pi * 10**2, rel=0.005)
     assert painted.colour[0, :, 100, 100].tolist() == pytest.approx([0.2, 0.4, 0.6], abs=2e-3)

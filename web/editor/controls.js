@@ -57,6 +57,7 @@ export class Controls {
     const slider = element("input", { type: "range", min, max, step: (max - min) / 400 });
     slider.oninput = () => editor.adjust({ [name]: fromSlider(slider.value) });
     slider.onchange = () => editor.commit();
+    slider.onkeydown = (event) => event.key.startsWith("Arrow") || this.#key(event);
     this.#refreshers.push(() => {
       slider.disabled = !editor.selected;
       slider.value = editor.selected ? toSlider(limited(name, editor.selected[name])) : (min + max) / 2;

@@ -203,13 +203,14 @@ export class Editor {
 
   toggleLarge() {
     const open = this.#root.closest("dialog");
-    if (open) return open.close();
-    const dialog = element("dialog", { className: "atelier-large" }, this.#root);
-    dialog.onclose = () => {
+    if (open) {
       this.element.append(this.#root);
-      dialog.remove();
-    };
-    document.body.append(dialog);
-    dialog.showModal();
+      open.remove();
+    } else {
+      const dialog = element("dialog", { className: "atelier-large", onclose: () => this.toggleLarge() }, this.#root);
+      document.body.append(dialog);
+      dialog.showModal();
+    }
+    this.focus();
   }
 }

@@ -10,6 +10,7 @@ import numpy as np
 from numba import prange
 
 from ..bristles import ACROSS, ALONG
+from ..composite import MAX_ALPHA
 from ..strokes import GATE
 from ..tiles import AREA
 from .jit import HALF, ONE, THREE, TWO, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
@@ -43,10 +44,11 @@ def _measure(point: Any, outline: Any, blunt: Any) -> Any:
     along = dx * cos + dy * sin
     beyond = along * (ONE / length)
     t = clamp(beyond, -ONE, ONE)
-    across = dy * cos - dx * sin - t * (bend * (TWO * beyond - t) + wave * t * (THREE * beyond - TWO * t))
+    side = dy * cos - dx * sin
+    across = side - t * (bend * (TWO * beyond - t) + wave * t * (THREE * beyond - TWO * t))
     past = blunt * (along - length * t)
     distance = np.sqrt(past * past + across * across + f32(1e-6))
-    return width + t * (wedge + t * belly) - distance, along, across, t, beyond, past, distance, dx, dy
+    return width + t * (wedge + t * belly) - distance, along, across, t, beyond, past, distance, dx, dy, side
 
 
 @part
@@ -101,9 +103,11 @@ def _texture(s: Any, span: Any, outline: Any, numbers: Any, lookup: Any, table: 
 @part
 def _paint(s: Any, span: Any, outline: Any, shape: Any, numbers: Any) -> None:
     sharpness, blunt, pivot = ONE / numbers[0], numbers[2], numbers[7]
-    red, green, blue, opacity = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot, shape[13]
+    red, green, blue = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot
+    middle, fade, lean = shape[13], shape[14], shape[15]
     for i in range(span[0], span[1]):
-        s[TEMP + i] = _ramp(_measure(pixel(i), outline, blunt)[0] * sharpness) * opacity
+        depth, along, _, _, _, _, _, _, _, side = _measure(pixel(i), outline, blunt)
+        s[TEMP + i] = _ramp(depth * sharpness) * clamp(middle + fade * along + lean * side, ZERO, f32(MAX_ALPHA))
         seen = s[TEMP + i] * s[OPEN + i] * s[CLEAR + i]
         s[RED + i] += seen * (pivot + red * s[SHADE + i])
         s[GREEN + i] += seen * (pivot + green * s[SHADE + i])
@@ -155,12 +159,15 @@ def forward(
 @part
 def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, out: Any) -> None:
     sharpness, softness, blunt, pivot = ONE / numbers[0], ONE / numbers[1], numbers[2], numbers[7]
-    red, green, blue, opacity = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot, shape[13]
+    red, green, blue = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot
+    middle, fade, lean = shape[13], shape[14], shape[15]
     _, _, cos, sin, length, bend, wave, _, wedge, belly = outline
-    d_along = d_across = d_cos = d_sin = d_length = d_bend = d_wave = ZERO
-    d_width = d_wedge = d_belly = d_red = d_green = d_blue = d_opacity = ZERO
+    d_along = d_side = d_cos = d_sin = d_length = d_bend = d_wave = ZERO
+    d_width = d_wedge = d_belly = d_red = d_green = d_blue = d_opacity = d_fade = d_lean = ZERO
     for i in range(span[0], span[1]):
-        depth, _, across, t, beyond, past, distance, dx, dy = _measure(pixel(i), outline, blunt)
+        depth, along, across, t, beyond, past, distance, dx, dy, side = _measure(pixel(i), outline, blunt)
+        unclamped = middle + fade * along + lean * side
+        opacity = clamp(unclamped, ZERO, f32(MAX_ALPHA))
         inside = _ramp(depth * sharpness) * s[OPEN + i]
         alpha, clear, shade = inside * opacity, s[CLEAR + i], s[SHADE + i]
         r, g, b = s[RED + i], s[GREEN + i], s[BLUE + i]
@@ -175,12 +182,13 @@ def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, ou
         of_across, of_past = -of_depth / distance * across, -of_depth / distance * past * blunt
         of_t = of_depth * (wedge + TWO * belly * t) if abs(beyond) < ONE else ZERO
         of_beyond = (of_t - of_across * t * (TWO * bend + THREE * wave * t)) * (ONE / length)
-        of_along = of_beyond + of_past
+        of_opacity = of_alpha * inside if opacity == unclamped else ZERO
+        of_along, of_side = of_beyond + of_past + of_opacity * fade, of_across + of_opacity * lean
 
         d_along += of_along
-        d_across += of_across
-        d_cos += of_along * dx + of_across * dy
-        d_sin += of_along * dy - of_across * dx
+        d_side += of_side
+        d_cos += of_along * dx + of_side * dy
+        d_sin += of_along * dy - of_side * dx
         d_length -= of_beyond * beyond + of_past * t
         d_bend -= of_across * t * (TWO * beyond - t)
         d_wave -= of_across * t * t * (THREE * beyond - TWO * t)
@@ -190,10 +198,13 @@ def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, ou
         d_red += seen * shade * r
         d_green += seen * shade * g
         d_blue += seen * shade * b
-        d_opacity += of_alpha * inside
-    out[0], out[1] = d_across * sin - d_along * cos, -d_across * cos - d_along * sin
+        d_opacity += of_opacity
+        d_fade += of_opacity * along
+        d_lean += of_opacity * side
+    out[0], out[1] = d_side * sin - d_along * cos, -d_side * cos - d_along * sin
     out[2], out[3], out[4], out[5], out[6], out[7] = d_cos, d_sin, d_length, d_bend, d_wave, d_width
     out[8], out[9], out[10], out[11], out[12], out[13] = d_wedge, d_belly, d_red, d_green, d_blue, d_opacity
+    out[14], out[15] = d_fade, d_lean
 
 
 @parallel

@@ -3,11 +3,12 @@
 import triton
 import triton.language as tl
 
-from .. import bristles, strokes
+from .. import bristles, composite, strokes
 from .tile import AREA, add_sum, clamp, kernel, load_colour, pixels, store_colour
 
 ALONG = tl.constexpr(bristles.ALONG)
 ACROSS = tl.constexpr(bristles.ACROSS)
+MAX_ALPHA = tl.constexpr(composite.MAX_ALPHA)
 GATE = tl.constexpr(strokes.GATE)
 
 
@@ -18,11 +19,13 @@ def _measure(m: tl.tensor, px: tl.tensor, py: tl.tensor, blunt: tl.tensor) -> tu
     along = dx * cos + dy * sin
     beyond = along / length
     t = clamp(beyond, -1.0, 1.0)
-    across = dy * cos - dx * sin - t * (bend * (2 * beyond - t) + wave * t * (3 * beyond - 2 * t))
+    side = dy * cos - dx * sin
+    across = side - t * (bend * (2 * beyond - t) + wave * t * (3 * beyond - 2 * t))
     past = blunt * (along - length * t)
     distance = tl.sqrt(past * past + across * across + 1e-6)
     depth = tl.load(m + 7) + t * (tl.load(m + 8) + t * tl.load(m + 9)) - distance
-    return depth, along, across, t, beyond, past, distance, dx, dy
+    opacity = tl.load(m + 13) + tl.load(m + 14) * along + tl.load(m + 15) * side
+    return depth, opacity, along, across, t, beyond, past, distance, dx, dy, side
 
 
 @triton.jit
@@ -60,9 +63,9 @@ def forward(
     red, green, blue, relief, clear, low = zero, zero, zero, zero, zero + 1, zero + 1
     for pair in range(tl.load(starts + tl.program_id(0)), tl.load(starts + tl.program_id(0) + 1)):
         mark = tl.load(marks + pair)
-        m = shapes + mark * 14
-        depth, along, across, t, _beyond, _past, _distance, _dx, _dy = _measure(m, px, py, blunt)
-        alpha, shade = _ramp(depth / edge) * tl.load(m + 13), zero + 1
+        m = shapes + mark * 16
+        depth, opacity, along, across, t, _beyond, _past, _distance, _dx, _dy, _side = _measure(m, px, py, blunt)
+        alpha, shade = _ramp(depth / edge) * clamp(opacity, 0.0, MAX_ALPHA), zero + 1
         if textured:
             lookup = lookups + mark * 6
             gate, shade, noise, wetness = _texture(numbers, lookup, table, along, across, depth / tl.load(m + 7), t)
@@ -97,39 +100,43 @@ def backward(
     behind, clear = r * red + g * green + b * blue, one
     for pair in range(tl.load(starts + tl.program_id(0)), tl.load(starts + tl.program_id(0) + 1)):
         mark = tl.load(marks + pair)
-        m, out = shapes + mark * 14, of_shapes + mark * 14
-        depth, along, across, t, beyond, past, distance, dx, dy = _measure(m, px, py, blunt)
-        gate, shade = one, one
-        if textured:
-            lookup = lookups + mark * 6
-            gate, shade, _noise, _wet = _texture(numbers, lookup, table, along, across, depth / tl.load(m + 7), t)
-        inside, opacity = _ramp(depth / edge) * gate, tl.load(m + 13)
-        pigment = r * (tl.load(m + 10) - pivot) + g * (tl.load(m + 11) - pivot) + b * (tl.load(m + 12) - pivot)
-        worth = pivot * (r + g + b) + shade * pigment
-        seen = inside * opacity * clear
-        behind -= seen * worth
-        of_alpha = clear * worth - behind / (1 - inside * opacity)
-        clear -= seen
+        m, out = shapes + mark * 16, of_shapes + mark * 16
+        depth, unclamped, along, across, t, beyond, past, distance, dx, dy, side = _measure(m, px, py, blunt)
+        if tl.max(depth) > -0.5 * tl.maximum(edge, soft):  # a bent stroke misses much of its box
+            gate, shade = one, one
+            if textured:
+                lookup = lookups + mark * 6
+                gate, shade, _noise, _wet = _texture(numbers, lookup, table, along, across, depth / tl.load(m + 7), t)
+            inside, opacity = _ramp(depth / edge) * gate, clamp(unclamped, 0.0, MAX_ALPHA)
+            pigment = r * (tl.load(m + 10) - pivot) + g * (tl.load(m + 11) - pivot) + b * (tl.load(m + 12) - pivot)
+            worth = pivot * (r + g + b) + shade * pigment
+            seen = inside * opacity * clear
+            behind -= seen * worth
+            of_alpha = clear * worth - behind / (1 - inside * opacity)
+            clear -= seen
 
-        x = clamp(depth / soft + 0.5, 0.0, 1.0)
-        of_depth = of_alpha * gate * x * (1 - x) * (6 * opacity / soft)
-        of_across, of_past = -of_depth / distance * across, -of_depth / distance * past * blunt
-        of_t = tl.where(tl.abs(beyond) < 1, of_depth * (tl.load(m + 8) + 2 * tl.load(m + 9) * t), 0.0)
-        of_beyond = (of_t - of_across * t * (2 * tl.load(m + 5) + 3 * tl.load(m + 6) * t)) / tl.load(m + 4)
-        of_along = of_beyond + of_past
+            x = clamp(depth / soft + 0.5, 0.0, 1.0)
+            of_depth = of_alpha * gate * x * (1 - x) * (6 * opacity / soft)
+            of_across, of_past = -of_depth / distance * across, -of_depth / distance * past * blunt
+            of_t = tl.where(tl.abs(beyond) < 1, of_depth * (tl.load(m + 8) + 2 * tl.load(m + 9) * t), 0.0)
+            of_beyond = (of_t - of_across * t * (2 * tl.load(m + 5) + 3 * tl.load(m + 6) * t)) / tl.load(m + 4)
+            of_opacity = tl.where(opacity == unclamped, of_alpha * inside, 0.0)
+            of_along, of_side = of_beyond + of_past + of_opacity * tl.load(m + 14), of_across + of_opacity * tl.load(m + 15)
 
-        cos, sin = tl.load(m + 2), tl.load(m + 3)
-        add_sum(out, of_across * sin - of_along * cos)
-        add_sum(out + 1, -of_across * cos - of_along * sin)
-        add_sum(out + 2, of_along * dx + of_across * dy)
-        add_sum(out + 3, of_along * dy - of_across * dx)
-        add_sum(out + 4, -of_beyond * beyond - of_past * t)
-        add_sum(out + 5, -of_across * t * (2 * beyond - t))
-        add_sum(out + 6, -of_across * t * t * (3 * beyond - 2 * t))
-        add_sum(out + 7, of_depth)
-        add_sum(out + 8, of_depth * t)
-        add_sum(out + 9, of_depth * t * t)
-        add_sum(out + 10, seen * shade * r)
-        add_sum(out + 11, seen * shade * g)
-        add_sum(out + 12, seen * shade * b)
-        add_sum(out + 13, of_alpha * inside)
+            cos, sin = tl.load(m + 2), tl.load(m + 3)
+            add_sum(out, of_side * sin - of_along * cos)
+            add_sum(out + 1, -of_side * cos - of_along * sin)
+            add_sum(out + 2, of_along * dx + of_side * dy)
+            add_sum(out + 3, of_along * dy - of_side * dx)
+            add_sum(out + 4, -of_beyond * beyond - of_past * t)
+            add_sum(out + 5, -of_across * t * (2 * beyond - t))
+            add_sum(out + 6, -of_across * t * t * (3 * beyond - 2 * t))
+            add_sum(out + 7, of_depth)
+            add_sum(out + 8, of_depth * t)
+            add_sum(out + 9, of_depth * t * t)
+            add_sum(out + 10, seen * shade * r)
+            add_sum(out + 11, seen * shade * g)
+            add_sum(out + 12, seen * shade * b)
+            add_sum(out + 13, of_opacity)
+            add_sum(out + 14, of_opacity * along)
+            add_sum(out + 15, of_opacity * side)
