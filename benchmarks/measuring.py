@@ -10,8 +10,12 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
+from comfyui_atelier import core
 from comfyui_atelier.core.files.images import list_images, read_image
 from comfyui_atelier.core.pictures import from_image
+
+
+_RESULTS = Path(__file__).parents[1] / "build" / "benchmarks"
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -58,3 +62,11 @@ def at_most(work: str, figure: float, target: float, unit: str) -> None:
 
 def at_least(work: str, figure: float, target: float, unit: str = "") -> None:
     row(work, f"{figure:.4g} {unit}", f"{target:g} {unit}", figure >= target)
+
+
+def keep(name: str, artwork_or_picture: Any) -> None:
+    """Leave a result in build/benchmarks, to be looked at."""
+    if isinstance(artwork_or_picture, Tensor):
+        core.save_picture(artwork_or_picture, _RESULTS / f"{name}.png")
+    else:
+        core.export_artwork(artwork_or_picture, _RESULTS / f"{name}.png")

@@ -1,7 +1,8 @@
 """The imagination: a subject in the texture of an inspiration, by style transfer from coarse to fine."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import torch
@@ -10,10 +11,10 @@ from torch import Tensor
 from . import limits
 from .errors import AtelierError
 from .objectives.style import StyleLoss, load_vgg
-from .optimize import Adam, Problem, after, optimize
-from .pictures import Size, fit_mask, opaque, output_size, resize, scaled, shrink, single, size_of, split_alpha, with_alpha
+from .optimize import Adam, Problem, after, hold_then_fall, optimize
+from .pictures import Size, blur, fit_mask, opaque, output_size, resize, scaled, shrink, single, size_of, split_alpha, with_alpha
 from .settings import Settings, seed_setting, setting
-from .studio import Studio, constant, in_smaller_pieces, job
+from .studio import Studio, in_smaller_pieces, job
 
 # For each effort: the side of a square with the area that is worked at, and the steps taken there.
 LADDERS = {
@@ -23,8 +24,8 @@ LADDERS = {
 }
 _INSPIRATION_SHARE = {"subject": 0.0, "between": 0.5, "inspiration": 1.0}
 _BYTES_PER_PIXEL = 2500  # of VGG's forward and backward pass, in fp32
-_LEAST_SIDE = 16
-T = dict(rate=0.04, b1=0.8, b2=0.95, k=12)
+_LEAST_SIDE, _LEAST_ROWS = 16, 48
+T = dict(hold=.2, sm=1., mix=0.15, rate=0.08, b1=0.7, b2=0.85, k=12)
 
 
 class ImagineSettings(Settings):
@@ -110,7 +111,8 @@ def objective(
     subject: Tensor, sources: Sequence[tuple[Tensor, float]], size: Size, settings: ImagineSettings, studio: Studio, rows: int
 ) -> StyleLoss:
     side, device = math.sqrt(math.prod(size)) * settings.scale, studio.device
-    sized = [(resize(each, _with_area(size_of(each), side)).to(device), weight) for each, weight in sources]
+    # Blurred a little, or the inspiration's own pixel grain would be asked for.
+    sized = [(blur(resize(each, _with_area(size_of(each), side)), 0.7).to(device), weight) for each, weight in sources]
     return StyleLoss(load_vgg(studio), resize(subject, size).to(device), sized, T["k"] * settings.strength, rows)
 
 
@@ -125,22 +127,32 @@ def transfer(
     load_vgg(studio.part(0, 0))
     studio.make_room(_BYTES_PER_PIXEL * math.prod(ladder[-1][0]))
     costs = [math.prod(size) * steps for size, steps in ladder]
-    bounds = constant(0.0, studio.device), constant(1.0, studio.device)
     # A little noise gives texture somewhere to start in flat areas.
     change = 0.02 * torch.randn(1, 1, *ladder[0][0], generator=studio.generator(settings.seed), device=studio.device)
     for rung, (size, steps) in enumerate(ladder):
         plain = resize(subject, size).to(studio.device)
-        start = (plain + resize(change, size, "bicubic")).clamp(0, 1)
         here = studio.part(sum(costs[:rung]) / sum(costs), sum(costs[: rung + 1]) / sum(costs))
-
-        def climb(rows: int, size: Size = size, steps: int = steps, start: Tensor = start, here: Studio = here) -> Tensor:
-            loss, adam = objective(subject, sources, size, settings, here, rows), Adam(start, T["rate"], bounds, (T["b1"], T["b2"]))
-            return optimize(Problem(adam, lambda values, _: loss(values), after(steps), preview=lambda: adam.values), here)
-
-        fitting = studio.free_memory() // (_BYTES_PER_PIXEL * size[1])
-        picture = in_smaller_pieces(climb, min(max(fitting, 48), size[0]), least=48)
+        loss_in_strips = functools.partial(objective, subject, sources, size, settings, here)
+        climb = functools.partial(_climb, plain + resize(change, size, "bicubic"), loss_in_strips, steps, here)
+        rows = studio.free_memory() // (_BYTES_PER_PIXEL * size[1])
+        picture = in_smaller_pieces(climb, min(max(rows, _LEAST_ROWS), size[0]), least=_LEAST_ROWS)
         change = picture - plain
     return picture
+
+
+def _climb(start: Tensor, loss_in_strips: Callable[[int], StyleLoss], steps: int, studio: Studio, rows: int) -> Tensor:
+    style, adam = loss_in_strips(rows), Adam(torch.zeros_like(start), T["rate"], betas=(T["b1"], T["b2"]))
+
+    def picture(values: Tensor) -> Tensor:
+        # Adam moves every number alike, which on bare pixels is noise.
+        return start + torch.lerp(blur(values, T["sm"]), values, T["mix"])
+
+    def loss(values: Tensor, _: Tensor) -> Tensor:
+        unbounded = picture(values)
+        bounded = unbounded.clamp(0, 1)
+        return style(bounded) + 30 * (unbounded - bounded).square().mean()
+
+    return picture(optimize(Problem(adam, loss, after(steps), hold_then_fall(T["hold"]), lambda: picture(adam.values)), studio)).clamp(0, 1)
 
 
 def match_colours(picture: Tensor, model: Tensor) -> Tensor:

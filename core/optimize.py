@@ -24,6 +24,11 @@ def cosine(fraction: float) -> float:
     return 0.02 + 0.49 * (1 + math.cos(math.pi * fraction))
 
 
+def hold_then_fall(hold: float) -> Callable[[float], float]:
+    """A schedule that keeps the full step size for a share of the run, then falls in a line."""
+    return lambda fraction: min(1.0, (1.01 - fraction) / (1 - hold))
+
+
 class Adam:
     """Adam with a step size and bounds for every number, which skips a bad step without asking the host."""
 

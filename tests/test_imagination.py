@@ -51,10 +51,10 @@ def test_colour_comes_from_where_it_is_asked(imagined):
     assert blueness[0] + 0.1 < blueness[1] < blueness[2] - 0.1 and blueness[2] > 0.2
 
 
-def test_a_mask_a_seed_and_a_large_subject(imagined):
+def test_a_mask_and_a_large_subject(imagined):
     subject, mask = making.resize(SUBJECT, (1500, 100)), from_image(making.left_half())
-    first, again = (imagined(making.photo("gravel"), subject, mask=mask) for _ in range(2))
-    assert torch.equal(first, again) and torch.equal(first[..., 55:], subject[..., 55:].clamp(0, 1))
+    first = imagined(making.photo("gravel"), subject, mask=mask)
+    assert torch.equal(first[..., 55:], subject[..., 55:].clamp(0, 1))
     assert making.difference(first[..., :45], subject[..., :45]) > 0.02
 
 

@@ -19,6 +19,7 @@ _CONVOLUTIONS = {0: 64, 2: 64, 5: 128, 7: 128, 10: 256, 12: 256, 14: 256, 17: 51
 _POOL_BEFORE = (5, 10, 17)
 _STYLE = {0: 0.5, 5: 1.0, 10: 1.0, 17: 0.7}  # relu1_1 to relu4_1, and their weights
 _HALO = 48
+TV = [20]
 
 
 class Vgg(nn.Module):
@@ -65,7 +66,7 @@ class Features(NamedTuple):
 def features(vgg: Vgg, picture: Tensor, rows: int) -> Features:
     def of_strip(strip: Tensor, own: slice) -> Features:
         maps = vgg(strip)
-        if strip.shape != picture.shape:
+        if own != slice(0, picture.shape[2]):
             maps = [each[:, :, own.start >> depth : own.stop >> depth] for depth, each in enumerate(maps)]
         counts = [(picture.shape[2] >> depth) * (picture.shape[3] >> depth) for depth in range(len(maps))]
         return Features([_Gram.apply(each, count) for each, count in zip(maps, counts, strict=True)], maps[-1])
@@ -123,4 +124,4 @@ class StyleLoss:
 
 def _roughness(picture: Tensor) -> Tensor:
     """Pixel noise, which VGG barely sees."""
-    return 6 * (picture.diff(dim=2).square().mean() + picture.diff(dim=3).square().mean())
+    return TV[0] * (picture.diff(dim=2).square().mean() + picture.diff(dim=3).square().mean())

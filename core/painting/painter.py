@@ -1,6 +1,7 @@
 """Paints a subject: the job behind BrushArtist and `atelier paint`."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 import torch
@@ -10,7 +11,7 @@ from .. import limits
 from ..artwork import Artwork, StrokeLayer
 from ..errors import AtelierError
 from ..medium import Medium
-from ..pictures import Size, cover, fit_mask, output_size, shrink, single, size_of, split_alpha, to_image, with_alpha, blur, resize
+from ..pictures import Size, cover, fit_mask, output_size, shrink, single, size_of, split_alpha, to_image, with_alpha, blur, resize, with_long_side
 from ..render.compose import render_artwork
 from ..render.strokes import draw_strokes
 from ..render.view import View
@@ -19,12 +20,14 @@ from ..studio import Studio, job
 from . import rules
 from .artist import Artist
 from .refine import Refinement, refine
-from .technique import Scene, choose_ground, lay_passes
+from .networks import ArtistNetwork
+from .rules import Pass
+from .technique import Laid, Scene, choose_ground, lay_passes
 
 # Steps of refinement. A step towards fidelity runs no decoder, so it is far cheaper.
 _STEPS = {
     "style": {"instant": 0, "quick": 30, "fine": 120},
-    "fidelity": {"instant": 0, "quick": 100, "fine": 700},
+    "fidelity": {"instant": 0, "quick": 100, "fine": 800},
 }
 _SUBJECT_SIDE = 3072  # px; no pass looks closer
 _LEAST_SHARE = 0.1  # a smaller mask doesn't make strokes finer still
@@ -71,45 +74,60 @@ def paint(
     """
     settings, studio = settings or PaintSettings(), studio or Studio()
     medium, generator = medium_for(artist, settings), studio.generator(settings.seed)
+    studio.make_room(2**29)
     network, decoder = artist.on(studio.device)
+    shape = output_size(over.size if over else size_of(single(subject, "subject")), settings.size)
+    subject, focus, mask = _placed(subject, focus, mask, over.size if over else None, studio.device)
+
+    if over is None:
+        under = choose_ground(network, medium, subject)
+        base = _blank(shape, under, None if medium.ground else mask)
+    else:
+        under = render_artwork(over, min(max(size_of(subject)), 1024), studio=studio.part(0, 0)).to(studio.device)
+        base = replace(over, size=shape)
+    share = 1.0 if mask is None else max(float(mask.mean()), _LEAST_SHARE)
+    scene = Scene(subject, under, shape, math.sqrt(math.prod(base.extent) * share / medium.strokes), focus, mask)
+
+    passes, steps = rules.plan(medium, medium.strokes, scene.spacing), _STEPS[medium.goal][settings.effort]
+    laid = _lay(network, medium, scene, passes, generator, studio.part(0, 0.1 if steps else 1))
+    how = Refinement(medium, scene, network, decoder, passes[-1], steps, settings.realism, settings.dirdist)
+    strokes = refine(laid, how, generator, studio.part(0.1, 1)) if steps else laid.strokes
+    counts, stencil = tuple(this.count for this in passes), None if mask is None else to_image(mask)
+    return base.under(StrokeLayer(rules.on_palette(strokes, medium)[0].cpu(), counts, medium, stencil))
+
+
+def _placed(
+    subject: Tensor, focus: Tensor | None, mask: Tensor | None, shape: Size | None, device: torch.device
+) -> tuple[Tensor, Tensor | None, Tensor | None]:
+    """The subject and its masks on the device, cropped to `shape` if there is one, with alpha in the mask."""
     subject, alpha = split_alpha(single(subject, "subject"))
-    shape = output_size(over.size if over else size_of(subject), settings.size)
-
-    def placed(picture: Tensor) -> Tensor:
-        picture = shrink(picture, _SUBJECT_SIDE).to(studio.device)
-        return cover(picture, output_size(shape, max(size_of(picture)))) if over else picture
-
     focus, mask = (m if m is None else fit_mask(m, size_of(subject), subject.device) for m in (focus, mask))
     if alpha is not None:
         subject, mask = with_alpha(subject, alpha)[:, :3], alpha if mask is None else mask * alpha
     focus, mask = _unless_even(focus), _unless_full(mask)
+
+    def placed(picture: Tensor) -> Tensor:
+        picture = shrink(picture, _SUBJECT_SIDE).to(device)
+        return cover(picture, with_long_side(shape, max(size_of(picture)))) if shape else picture
+
     subject = placed(subject if mask is None else _extended(subject, mask))
-    focus, mask = (m if m is None else placed(m) for m in (focus, mask))
+    return subject, None if focus is None else placed(focus), None if mask is None else placed(mask)
 
-    if over is None:
-        under = choose_ground(network, medium, subject)
-        over = _blank(shape, under, mask if not medium.ground else None)
-    else:
-        under = render_artwork(over, min(max(size_of(subject)), 1024), studio=studio.part(0, 0)).to(studio.device)
-        over = Artwork(shape, over.background, over.layers, over.backdrop)
-    share = 1.0 if mask is None else max(float(mask.mean()), _LEAST_SHARE)
-    spacing = math.sqrt(math.prod(over.extent) * share / medium.strokes)
-    scene = Scene(subject, under, shape, spacing, focus, mask)
 
-    passes, steps = rules.plan(medium, medium.strokes, spacing), _STEPS[medium.goal][settings.effort]
-    laying, done = studio.part(0, 0.1 if steps else 1), []
-    with torch.no_grad():
-        for laid in lay_passes(network, medium, scene, passes, generator):
-            done.append(laid)
-            strokes = torch.cat([each.strokes for each in done], 1)
-            laying.report(len(done) / len(passes), lambda so_far=strokes: _sketch(so_far, medium, scene))  # type: ignore[misc]
-    if steps:
-        how = Refinement(medium, scene, network, decoder, steps, settings.realism, settings.dirdist)
-        brush = torch.cat([each.brush for each in done], 1)
-        strokes = refine(strokes, brush, passes[-1], how, generator, studio.part(0.1, 1))
-    counts = tuple(this.count for this in passes)
-    stencil = None if mask is None else to_image(mask)
-    return over.under(StrokeLayer(rules.on_palette(strokes, medium)[0].cpu(), counts, medium, stencil))
+@torch.no_grad()
+def _lay(
+    network: ArtistNetwork | None, medium: Medium, scene: Scene, passes: list[Pass], generator: torch.Generator, studio: Studio
+) -> Laid:
+    done: list[Laid] = []
+
+    def sketch() -> Tensor:
+        size, strokes = scene.size(1 / 384), rules.on_palette(Laid.together(done).strokes, medium)
+        return draw_strokes(strokes, medium, scene.under_at(size), View.whole(size)).colour
+
+    for laid in lay_passes(network, medium, scene, passes, generator):
+        done.append(laid)
+        studio.report(len(done) / len(passes), sketch)
+    return Laid.together(done)
 
 
 def _unless_even(focus: Tensor | None) -> Tensor | None:
@@ -139,8 +157,3 @@ def _blank(shape: Size, ground: Tensor, mask: Tensor | None) -> Artwork:
         red, green, blue = ground.flatten().tolist()
         return Artwork(shape, (red, green, blue))
     return Artwork(shape, (1.0, 1.0, 1.0), backdrop=to_image(1 + (ground - 1) * mask))
-
-
-def _sketch(strokes: Tensor, medium: Medium, scene: Scene) -> Tensor:
-    size = scene.size(1 / 384)
-    return draw_strokes(rules.on_palette(strokes, medium), medium, scene.under_at(size), View.whole(size)).colour

@@ -1,5 +1,6 @@
 """Refining: the loop moves an artist's strokes, within the medium's limits."""
 
+import functools
 from dataclasses import dataclass
 
 import torch
@@ -9,7 +10,7 @@ from ..artwork import Stroke
 from ..medium import Medium
 from ..objectives.dirdist import direction_field, distance_to
 from ..objectives.pixels import squared_error
-from ..optimize import Adam, Problem, after, optimize
+from ..optimize import Adam, Problem, after, hold_then_fall, optimize
 from ..pictures import resize
 from ..render.finish import finish
 from ..render.strokes import EDGE, draw_strokes
@@ -19,10 +20,14 @@ from . import rules
 from .loss import SIGMA, PaperLoss
 from .networks import ArtistNetwork, Decoder
 from .rules import Pass
-from .technique import Scene, lay_pass
+from .technique import Laid, Scene, lay_pass
 
 _FIDELITY_SPACING = 16.2  # px between strokes: 512² for 1,000
-T = dict(fade=0.08, pos=0.16, ang=0.16, length=0.25, width=0.1, bend=0.16, wedge=0.08, col=0.012, op=0.04, soft=3.0, b1=0.88, b2=0.95, every=20, share=0.06, until=0.7, hard=0.0, pw=0.7, hold=0.5, lw=1.0, loc=1, floor=0.0)
+# By column, in `_units`: how far refining a style may go in all, and a step towards fidelity.
+_LEASH = (1.2, 1.2, 0.8, 1.2, 0.4, 0.6, 0.3, 0.3, 0.3, 0.06, 0.06, 0.06, 0.2, 0.2, 0.2, 0)
+_STEP = (0.16, 0.16, 0.16, 0.25, 0.1, 0.16, 0.16, 0.08, 0.08, 0.012, 0.012, 0.012, 0.04, 0.08, 0.08, 0)
+_PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour
+_MOVE_EVERY, _MOVE_SHARE, _MOVE_UNTIL = 20, 0.06, 0.7  # steps; of the strokes; of the run
 
 
 @dataclass(frozen=True)
@@ -31,110 +36,98 @@ class Refinement:
     scene: Scene
     network: ArtistNetwork | None
     decoder: Decoder | None
+    last_pass: Pass
     steps: int
     realism: float
     dirdist: float
 
 
-def refine(
-    strokes: Tensor, brush: Tensor, last: Pass, how: Refinement, generator: torch.Generator, studio: Studio
-) -> Tensor:
-    """`strokes` is `[1, N, Stroke.COLUMNS]`, and `brush` the half-width that each was laid with."""
+def refine(laid: Laid, how: Refinement, generator: torch.Generator, studio: Studio) -> Tensor:
+    """The strokes of one painting, `[1, N, Stroke.COLUMNS]`, improved towards the medium's goal."""
     if how.medium.goal == "fidelity":
-        return _for_fidelity(strokes, brush, last, how, generator, studio)
+        return _for_fidelity(laid, how, generator, studio)
     size = how.scene.size(how.scene.spacing / Decoder.SPACING)
-    studio.make_room(600 * size[0] * size[1])
-    return in_smaller_pieces(lambda rows: _for_style(strokes, brush, how, rows, studio), size[0], least=64)
+    studio.make_room(1000 * size[0] * size[1])
+    return in_smaller_pieces(lambda rows: _for_style(laid, how, rows, studio), size[0], least=64)
 
 
 class _Canvas:
     """The scene at the resolution of a refinement."""
 
     def __init__(self, how: Refinement, pixels_apart: float) -> None:
-        scene, self._medium = how.scene, how.medium
+        scene, self._medium, self._dirdist = how.scene, how.medium, how.dirdist
         size = scene.size(scene.spacing / pixels_apart)
-        self.view, self.subject, self._under = View.whole(size), resize(scene.subject, size), scene.under_at(size)
-        self._under = self._under.expand_as(self.subject).contiguous()
-        self._mask = None if scene.mask is None else resize(scene.mask, size)
+        self.view, self.subject = View.whole(size), resize(scene.subject, size).contiguous()
+        self.target = rules.in_key(self.subject, how.medium)
         self.weight = None if scene.focus is None else 1 + 4 * resize(scene.focus, size)
-        self._dirdist, self._field = how.dirdist, direction_field(self.subject, SIGMA) if how.dirdist else None
+        self._under = scene.under_at(size).expand_as(self.subject).contiguous()
+        self._mask = None if scene.mask is None else resize(scene.mask, size)
+        self._field = direction_field(self.subject, SIGMA) if how.dirdist else None
 
-    def paint(self, strokes: Tensor, edge: Tensor | float = EDGE, soft: Tensor | float = EDGE) -> Tensor:
-        painted = draw_strokes(rules.on_palette(strokes, self._medium), self._medium, self._under, self.view, edge, soft)
-        picture = finish(painted, self._medium, self.view)
-        return picture if self._mask is None else torch.lerp(self.subject, picture, self._mask)
+    def paint(self, strokes: Tensor, backward_edge: Tensor | float = EDGE) -> Tensor:
+        """Outside the mask it shows the target, which no stroke can improve on."""
+        medium = self._medium
+        painted = draw_strokes(rules.on_palette(strokes, medium), medium, self._under, self.view, EDGE, backward_edge)
+        picture = finish(painted, medium, self.view)
+        return picture if self._mask is None else torch.lerp(self.target, picture, self._mask)
 
     def with_dirdist(self, loss: Tensor, picture: Tensor) -> Tensor:
         if self._field is None:
             return loss
         return loss + self._dirdist * (distance_to(self._field, picture, SIGMA).mean() + 0.01).log()
 
-
-def _units(strokes: Tensor, medium: Medium, pixel: float) -> Tensor:
-    """For each number, the change that moves a stroke by a like amount: edges by about its half-width."""
-    width = strokes[..., Stroke.WIDTH].clamp(min=pixel)
-    width = (width / (3 * pixel)) ** T["pw"] * (3 * pixel)
-    turn = (width / strokes[..., Stroke.LENGTH]).clamp(max=1)
-    one = torch.ones_like(width)
-    return torch.stack([width, width, turn, width, width, turn, turn, one, one, one, one, one, one, one, one, 0 * one], -1)
+    def units(self, strokes: Tensor) -> Tensor:
+        """For each number, a change that moves the stroke's edge by a like amount: about its half-width."""
+        pixels = (strokes[..., Stroke.WIDTH] * self.view.scale).clamp(min=1)
+        shift = 3 * (pixels / 3) ** 0.7 / self.view.scale  # broad strokes are many pixels, and need less
+        turn, one = (shift / strokes[..., Stroke.LENGTH]).clamp(max=1), torch.ones_like(shift)
+        return torch.stack([shift, shift, turn, shift, shift, turn, turn, *[one] * (Stroke.COLUMNS - Stroke.WEDGE)], -1)
 
 
-def _for_style(strokes: Tensor, brush: Tensor, how: Refinement, rows: int, studio: Studio) -> Tensor:
+def _for_style(laid: Laid, how: Refinement, rows: int, studio: Studio) -> Tensor:
     """Follow the paper's loss, but only a short way from the artist's own strokes."""
-    medium, canvas = how.medium, _Canvas(how, Decoder.SPACING)
-    judge = PaperLoss(canvas.subject, medium, how.realism, canvas.weight)
-    decoder = how.decoder and (lambda painting: how.decoder(painting, rows))
+    strokes, canvas = laid.strokes, _Canvas(how, Decoder.SPACING)
+    judge = PaperLoss(canvas.subject, how.medium, how.realism, canvas.weight)
+    decoder = None if how.decoder is None else functools.partial(how.decoder, rows=rows)
 
     def loss(values: Tensor, _: Tensor) -> Tensor:
-        picture = canvas.paint(values, EDGE, 2 * EDGE)
+        picture = canvas.paint(values, 2 * EDGE)
         return canvas.with_dirdist(judge(picture, decoder).loss, picture)
 
-    colour = 0.25 if medium.colours else 0.06
-    reach = (1.2, 1.2, 0.8, 1.2, 0.4, 0.6, 0.3, 0.3, 0.3, colour, colour, colour, 0.2, 0.2, 0.2, 0)
-    leash = _units(strokes, medium, 1 / canvas.view.scale) * constant(reach, strokes.device)
-    low, high = rules.bounds(medium, brush)
+    leash = canvas.units(strokes) * constant(_LEASH, strokes.device)
+    if how.medium.colours:
+        leash[..., Stroke.COLOUR] *= _PALETTE_LEASH
+    low, high = rules.bounds(how.medium, laid.brush)
     adam = Adam(strokes, leash * 0.12, (low.maximum(strokes - leash), high.minimum(strokes + leash)), (0.8, 0.95))
     return optimize(Problem(adam, loss, after(how.steps), preview=lambda: canvas.paint(adam.values)), studio)
 
 
-def _for_fidelity(
-    strokes: Tensor, brush: Tensor, last: Pass, how: Refinement, generator: torch.Generator, studio: Studio
-) -> Tensor:
+def _for_fidelity(laid: Laid, how: Refinement, generator: torch.Generator, studio: Studio) -> Tensor:
     """Lower the squared error, and now and then move the least useful strokes to where it is greatest."""
-    medium, canvas = how.medium, _Canvas(how, _FIDELITY_SPACING)
-    paces = (T["pos"], T["pos"], T["ang"], T["length"], T["width"], T["bend"], T["bend"], T["wedge"], T["wedge"], T["col"], T["col"], T["col"], T["op"], T["fade"], T["fade"], 0)
-
-    target = rules.in_key(canvas.subject, medium)
-
-    def rates(values: Tensor) -> Tensor:
-        return _units(values, medium, 1 / canvas.view.scale) * constant(paces, values.device)
+    canvas, step = _Canvas(how, _FIDELITY_SPACING), constant(_STEP, studio.device)
 
     def loss(values: Tensor, fraction: Tensor) -> Tensor:
-        picture = canvas.paint(values, EDGE + T["hard"] * (1 - fraction / 0.8).clamp(min=0), EDGE + (T["soft"] - EDGE) * (1 - fraction))
-        return canvas.with_dirdist((squared_error(picture, target, canvas.weight) + 1e-6).log() / 2, picture)
+        picture = canvas.paint(values, EDGE * (2 - fraction))
+        return canvas.with_dirdist((squared_error(picture, canvas.target, canvas.weight) + 1e-6).log() / 2, picture)
 
-    rate, (low, high) = rates(strokes), rules.bounds(medium, brush)
-    adam = Adam(strokes, rate, (low, high), (T["b1"], T["b2"]))
+    rate, (low, high) = canvas.units(laid.strokes) * step, rules.bounds(how.medium, laid.brush)
+    adam = Adam(laid.strokes, rate, (low, high), (0.88, 0.95))
+    moved = Pass(max(1, round(_MOVE_SHARE * laid.brush.shape[1])), how.last_pass.width, 1.0)
 
     def move_the_idle(done: int) -> None:
-        if done % T["every"] or done > T["until"] * how.steps:
+        if done % _MOVE_EVERY or done > _MOVE_UNTIL * how.steps:
             return
-        count = max(1, round(T["share"] * strokes.shape[1]))
-        kept = _usefulness(adam.values, canvas, generator).topk(strokes.shape[1] - count).indices.sort().values
-        this = Pass(count, last.width * T["lw"] * (1 + done // T["every"] % T["loc"]), 1.0)
+        kept = _usefulness(adam.values, canvas, generator).argsort()[moved.count :].sort().values
         with torch.no_grad():
-            laid = lay_pass(how.network, medium, how.scene, adam.values[:, kept], this, generator)
-        still = torch.zeros_like(laid.strokes)
-        usual = adam.variance[:, -last.count :].mean(1, keepdim=True) + still
-        news = (laid.strokes, *rules.bounds(medium, laid.brush), still, usual)
-        for table, new in zip((adam.values, low, high, adam.mean, adam.variance), news, strict=True):
-            table.copy_(torch.cat([table[:, kept], new], 1))
-        rate.copy_(rates(adam.values))
+            new = lay_pass(how.network, how.medium, how.scene, adam.values[:, kept], moved, generator)
+        still = torch.zeros_like(new.strokes)
+        usual = adam.variance[:, -how.last_pass.count :].mean(1, keepdim=True) + still
+        rows = (new.strokes, *rules.bounds(how.medium, new.brush), still, usual)
+        for table, on_top in zip((adam.values, low, high, adam.mean, adam.variance), rows, strict=True):
+            table.copy_(torch.cat([table[:, kept], on_top], 1))
+        rate.copy_(canvas.units(adam.values) * step)
 
-    def schedule(fraction: float) -> float:
-        return min(1.0, (1.01 - fraction) / (1 - T["hold"]))
-
-    problem = Problem(adam, loss, after(how.steps), schedule, lambda: canvas.paint(adam.values), move_the_idle)
+    problem = Problem(adam, loss, after(how.steps), hold_then_fall(0.5), lambda: canvas.paint(adam.values), move_the_idle)
     return optimize(problem, studio)
 
 
@@ -145,7 +138,7 @@ def _usefulness(strokes: Tensor, canvas: _Canvas, generator: torch.Generator) ->
     """
     values = strokes.detach().requires_grad_()
     picture, total = canvas.paint(values), torch.zeros_like(strokes[0, :, 0])
-    for _ in range(5):
+    for _ in range(4):
         probe = torch.rand(picture.shape, generator=generator, device=picture.device).sub_(0.5)
         if canvas.weight is not None:
             probe *= canvas.weight.sqrt()

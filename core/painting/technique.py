@@ -5,7 +5,7 @@ residual to each of its choices.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,7 +54,11 @@ class Scene:
 class Laid(NamedTuple):
     strokes: Tensor  # [B, N, Stroke.COLUMNS], within the medium's limits but not yet on its palette
     brush: Tensor  # [B, N], the half-width of the brush that laid each
-    entropy: Tensor  # of the start points' distribution; a scalar
+    entropy: Tensor  # [B, passes], of the start points' distribution
+
+    @classmethod
+    def together(cls, passes: "Iterable[Laid]") -> "Laid":
+        return cls(*(torch.cat(column, 1) for column in zip(*passes, strict=True)))
 
 
 def choose_ground(network: ArtistNetwork | None, medium: Medium, subject: Tensor) -> Tensor:
@@ -106,7 +110,7 @@ def lay_pass(
         hints = [4 * need, torch.full_like(need, this.level - 0.5)]
         fields, features = network.look(torch.cat([2 * subject - 1, 3 * (subject - painted.colour), *hints], 1))
         logits, directions = logits + 3 * say**2 * (fields[:, :1] / 3).tanh(), directions + fields[:, 1:]
-    entropy = -(logits.flatten(1).softmax(1) * logits.flatten(1).log_softmax(1)).sum(1).mean()
+    entropy = -(logits.flatten(1).softmax(1) * logits.flatten(1).log_softmax(1)).sum(1, keepdim=True)
 
     if scene.focus is not None:
         logits = logits + 5 * this.level * resize(scene.focus, size)

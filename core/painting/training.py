@@ -27,7 +27,7 @@ from .artist import Artist, Networks, Provenance, read_artist, save_artist
 from .loss import PaperLoss
 from .networks import Decoder, Discriminator, initialise
 from .photographs import SIDE, Photographs, random_crops
-from .technique import Scene, choose_ground, lay_passes
+from .technique import Laid, Scene, choose_ground, lay_passes
 
 _ENTROPY_BONUS = 0.002
 _CHECKPOINT_SECONDS = 60
@@ -65,11 +65,11 @@ class Trainee(Networks):
             stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
             ground = (ground + 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]).clamp(0, 1)
         scene = Scene(subject, ground, view.size, spacing)
-        passes = list(lay_passes(network, medium, scene, rules.plan(medium, medium.strokes, spacing), generator))
-        strokes = rules.on_palette(torch.cat([laid.strokes for laid in passes], 1), medium)
+        laid = Laid.together(lay_passes(network, medium, scene, rules.plan(medium, medium.strokes, spacing), generator))
+        strokes = rules.on_palette(laid.strokes, medium)
         painting = finish(draw_strokes(strokes, medium, scene.under, view, EDGE, 1.5 * EDGE), medium, view)
         loss, reconstruction = PaperLoss(subject, medium, self.settings.realism)(painting, self.decoder)
-        loss = loss - _ENTROPY_BONUS * torch.stack([laid.entropy for laid in passes]).mean()
+        loss = loss - _ENTROPY_BONUS * laid.entropy.mean()
         if self.discriminator is not None:
             loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
         return loss, side_by_side([picture[:1].detach() for picture in (subject, painting, reconstruction)])

@@ -40,9 +40,9 @@ def test_the_final_picture_is_what_was_optimised(collage):
 
 
 def test_a_prompt_steers_a_collage_and_the_seed_repeats_it(collage):
-    first, again = (collage(prompt="a blue sky", steps=12, views=1) for _ in range(2))
-    red, _, blue = render_artwork(first.artwork).mean((0, 2, 3))
-    assert blue > red and torch.equal(first.artwork.layers[0].patches, again.artwork.layers[0].patches)
+    first, again, other = (collage(prompt=prompt, steps=12, views=1) for prompt in ("blue", "blue", "orange"))
+    blueness = [float(picture[:, 2].mean() - picture[:, 0].mean()) for picture in (render_artwork(each.artwork) for each in (first, other))]
+    assert blueness[0] > blueness[1] + 0.03 and torch.equal(first.artwork.layers[0].patches, again.artwork.layers[0].patches)
     assert first.plot().shape == (1, 3, 320, 512) and len(first.scores) == 12
 
 
@@ -148,7 +148,7 @@ def test_a_search_starts_better(collage):
 
 def test_dirdist_turns_patches_along_the_target(collage):
     def distance(weight):
-        return compare(TARGET, render_artwork(collage(target=TARGET, dirdist=weight).artwork)).distances[0]
+        return compare(TARGET, render_artwork(collage(target=TARGET, dirdist=weight, steps=80).artwork)).distances[0]
 
     assert distance(3) < distance(0) - 0.02
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from comfy_server import ROOT
 from playwright.sync_api import sync_playwright
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 @contextmanager
@@ -21,7 +21,6 @@ class Tab:
         self.server, self.errors = server, []
         server.request("/api/settings", {"Comfy.TutorialCompleted": True, "Comfy.VueNodes.Enabled": vue, "Comfy.Minimap.Visible": False})
         self.page = browser.new_context(viewport={"width": 1600, "height": 1200}).new_page()
-        self.page.route(lambda url: not url.startswith((server.url, "blob:", "data:")), lambda route: route.abort())
         self.page.on("pageerror", lambda error: "/extensions/" in (error.stack or "") and self.errors.append(error.stack))
         self.page.goto(server.url)
         self._ready()

@@ -93,10 +93,10 @@ class Server:
             raise Failed(json.dumps(answer["node_errors"]))
         return answer["prompt_id"]
 
-    def history(self, prompt, seconds=150):
+    def history(self, prompt, seconds=100):
         deadline = time.monotonic() + seconds
         while not (found := self.get(f"/history/{prompt}")):
-            assert time.monotonic() < deadline, self.log[-3000:]
+            assert time.monotonic() < deadline, self.log[-600:]
             time.sleep(0.05)
         return found[prompt]
 

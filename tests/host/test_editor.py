@@ -90,11 +90,11 @@ def test_three_rounds_of_stop_edit_and_resume(vue, browser, server):
                 tab.record(event)
             prompt = tab.queue()
             tab.wait_for("progress_text", f"detail.nodeId == '{second}' && /step ([3-9]|\\d\\d)/.test(detail.text)")
+            tab.page.wait_for_timeout(1000)  # the preview's arrival moves the button
+            tab.look_at(second)
             if vue:
-                tab.look_at(second)
                 tab.page.locator(f'[data-node-id="{second}"]').get_by_role("button", name="Stop and keep").click()
             else:
-                tab.look_at(second)
                 place = "app.canvasPosToClientPos([node.pos[0] + 150, node.pos[1] + node.widgets.find(w => w.name === given).y + 10])"
                 tab.page.mouse.click(*tab.on_node(second, place, "Stop and keep"))
             assert server.pictures(server.outputs(prompt)[str(save)])[0].shape == (1, 3, 256, 256)

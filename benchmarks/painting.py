@@ -1,0 +1,83 @@
+"""Painting: fidelity for time, and whether the artists and decoders have learned anything."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+import torch
+from measuring import at_most, photographs, row, seconds, square, timed
+from torch import Tensor
+
+from comfyui_atelier import core
+from comfyui_atelier.core.objectives.pixels import psnr
+from comfyui_atelier.core.painting.loss import PaperLoss
+from comfyui_atelier.core.painting.networks import Decoder
+from comfyui_atelier.core.pictures import blur, resize
+from comfyui_atelier.core.samples import sample
+
+CPU = core.Studio("cpu")
+# Trained as weights/README.md says, and not shipped.
+CLASSIC_DECODER = Path(__file__).parent / "oil-classic.safetensors"
+
+
+def painted(subject: Tensor, artist: core.Artist, **settings: object) -> Tensor:
+    return core.render_artwork(core.paint(subject, artist, core.PaintSettings(**settings), studio=CPU), studio=CPU)
+
+
+def fidelity(subjects: list[Tensor], artist: core.Artist, effort: str, y: float) -> tuple[float, float]:
+    runs = [timed(lambda s=s: painted(s, artist, effort=effort, strokes=1000)) for s in subjects]
+    scores = [psnr(picture, subject) for (_, picture), subject in zip(runs, subjects, strict=True)]
+    return statistics.mean(scores), statistics.mean(took for took, _ in runs) / y
+
+
+def run(data: Path, y: float) -> None:
+    subjects, flat = photographs(data), core.load_artist("flat")
+    painted(subjects[0], flat)
+    classic, _ = fidelity(subjects, core.Artist(flat.medium), "instant", y)
+    for effort, decibels, budget in (("instant", classic + 2, 1), ("quick", 31, 3), ("fine", 33, 20)):
+        score, took = fidelity(subjects, flat, effort, y)
+        row(f"`flat`, `{effort}`", f"{score:.2f} dB in {took:.2f} Y", f"{decibels:.2f} dB in {budget} Y", score >= decibels and took <= budget)
+    row("`flat`, the classic technique", f"{classic:.2f} dB")
+    for name in ("astronaut", "coffee"):
+        scores = [fidelity([square(sample(name), 512)], flat, effort, y)[0] for effort in ("quick", "fine")]
+        row(f"{name}, `quick` and `fine`", f"{scores[0]:.1f} and {scores[1]:.1f} dB")
+
+    large = photographs(data, 1024)[4]
+    for name in core.MEDIA:
+        took = seconds(lambda name=name: painted(large, core.load_artist(name)), 1) / y
+        at_most(f"a 1024² `{name}` painting on defaults", took, 20, "Y")
+
+    training = core.Photographs.from_pictures(torch.cat(subjects))
+    with tempfile.TemporaryDirectory() as folder:
+        took, _ = timed(lambda: core.train(training, core.MEDIA["oil"], Path(folder, "a"), core.TrainSettings(steps=40, batch=4, crop=128), studio=CPU))
+    at_most("training, a 128² image of 200 strokes", took / 160 / y, 0.4, "Y")
+
+
+def best_blur_and_colour_map(painting: Tensor, subject: Tensor) -> float:
+    """The least mean error of any of ten blurs followed by an affine colour map, fitted to this very pair."""
+    wanted, errors = subject[0].flatten(1).T, []
+    for sigma in (0, 0.5, 0.8, 1.2, 1.6, 2.2, 3, 4, 6, 9):
+        seen = torch.nn.functional.pad(blur(painting, sigma)[0].flatten(1).T, (0, 1), value=1)
+        fitted = seen @ torch.linalg.lstsq(seen[::7], wanted[::7]).solution
+        errors.append(float((fitted.clamp(0, 1) - wanted).abs().mean()))
+    return min(errors)
+
+
+def styles(data: Path, _: float) -> None:
+    subjects = photographs(data)
+    for name in core.MEDIA:
+        artist, ours, theirs = core.load_artist(name), [], []
+        for subject in subjects:
+            painting = painted(subject, artist, effort="instant")
+            ours.append(float((core.decode(painting, artist, studio=CPU) - subject).abs().mean()))
+            theirs.append(best_blur_and_colour_map(painting, subject))
+        ours, theirs = statistics.mean(ours), statistics.mean(theirs)
+        row(f"`{name}` decoder's mean error", f"{ours:.4f}", f"under {theirs:.4f}", ours < theirs)
+
+    def loss(artist: core.Artist) -> float:
+        side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU.device)[1]
+        judges = (PaperLoss(resize(subject, (side, side)), artist.medium, 1.0) for subject in subjects)
+        return statistics.mean(float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, subjects, strict=True))
+
+    shipped, classic = loss(core.load_artist("oil")), loss(core.load_artist(CLASSIC_DECODER))
+    row("the paper's loss, `oil`, refined", f"{shipped:.3f}", f"under the classic technique's {classic:.3f}", shipped < classic)

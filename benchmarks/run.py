@@ -1,0 +1,38 @@
+"""The CPU benchmarks: `python benchmarks/run.py DATA [SECTION ...]`. docs/benchmarks.md has the method."""
+
+import argparse
+from pathlib import Path
+
+import breadth
+import collage
+import cutouts
+import imagination
+import painting
+import renderer
+import torch
+from measuring import yardstick
+
+SECTIONS = {
+    "renderer": renderer.run,
+    "painting": painting.run,
+    "styles": painting.styles,
+    "cutouts": cutouts.run,
+    "collage": collage.run,
+    "composition": collage.composition,
+    "prompts": collage.unseen_prompts,
+    "imagination": imagination.run,
+    "memory": breadth.memory,
+    "scaling": breadth.scaling,
+    "breadth": breadth.run,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="Holds photos/test, photos/train, patches and plain-background.")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"Any of {', '.join(SECTIONS)}.")
+    given = parser.parse_args()
+    y = yardstick()
+    print(f"Y is {y:.3f} s on {torch.get_num_threads()} threads, with torch {torch.__version__}.")
+    for name in given.sections or SECTIONS:
+        print(f"\n{name}\n\n| work | figure | target | |\n|---|---|---|---|")
+        SECTIONS[name](given.data, y)
