@@ -51,23 +51,48 @@ def memory(data: Path, y: float) -> None:
         for name in ("painting", "collage"):
             used = command("render", folder / name, "-o", folder / "a.png", "--size", 8192)
             figure = f"{used.job / y:.1f} Y, {used.peak - idle:.2f} GB over idle"
-            row(f"a {name} at 8,192 px, to a PNG", figure, "40 Y, 1.5 GB", used.job <= 40 * y and used.peak - idle <= 1.5)
+            row(
+                f"a {name} at 8,192 px, to a PNG",
+                figure,
+                "40 Y, 1.5 GB",
+                used.job <= 40 * y and used.peak - idle <= 1.5,
+            )
         core.save_picture(photograph(data, "subject", (3000, 4000)), folder / "large.jpg")
-        at_most("imagining 12 megapixels", command("imagine", *[folder / "large.jpg"] * 2, "-o", folder / "a.jpg").peak, 4, "GB")
-        at_most("training", command("train", data / "photos" / "train", "-o", folder / "artist", "--steps", 20).peak, 2, "GB")
+        at_most(
+            "imagining 12 megapixels",
+            command("imagine", *[folder / "large.jpg"] * 2, "-o", folder / "a.jpg").peak,
+            4,
+            "GB",
+        )
+        at_most(
+            "training",
+            command("train", data / "photos" / "train", "-o", folder / "artist", "--steps", 20).peak,
+            2,
+            "GB",
+        )
 
 
 def scaling(data: Path, _: float) -> None:
     subject, oil = photograph(data, "subject", (768, 1024)), core.load_artist("oil")
     painting = core.paint(subject, oil, studio=CPU)
     jobs: dict[str, Callable[[int], object]] = {
-        "strokes, 1,000 to 10,000": lambda k: core.paint(subject, oil, core.PaintSettings(strokes=1000 * k), studio=CPU),
-        "patches, 300 to 3,000": lambda k: core.make_collage(None, core.CollageSettings(count=300 * k, steps=100), target=subject, studio=CPU),
-        "pixels rendered, 1,500 px to 4,743 px": lambda k: core.render_artwork(painting, round(1500 * k**0.5), studio=CPU),
-        "pixels compared by Dirdist, 1 to 10 million": lambda k: core.compare(*[cover(subject, (1000, 1000 * k))] * 2, studio=CPU),
+        "strokes, 1,000 to 10,000": lambda k: core.paint(
+            subject, oil, core.PaintSettings(strokes=1000 * k), studio=CPU
+        ),
+        "patches, 300 to 3,000": lambda k: core.make_collage(
+            None, core.CollageSettings(count=300 * k, steps=100), target=subject, studio=CPU
+        ),
+        "pixels rendered, 1,500 px to 4,743 px": lambda k: core.render_artwork(
+            painting, round(1500 * k**0.5), studio=CPU
+        ),
+        "pixels compared by Dirdist, 1 to 10 million": lambda k: core.compare(
+            *[cover(subject, (1000, 1000 * k))] * 2, studio=CPU
+        ),
     }
     for name, job in jobs.items():
-        at_most(f"ten times the {name}", timed(lambda job=job: job(10))[0] / seconds(lambda job=job: job(1), 1), 12, "×")
+        at_most(
+            f"ten times the {name}", timed(lambda job=job: job(10))[0] / seconds(lambda job=job: job(1), 1), 12, "×"
+        )
 
 
 class Feature(NamedTuple):
@@ -82,24 +107,50 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
     saved = core.save_artwork(artwork, file.with_suffix(".atelier"))
 
     def collage(target: Any = None, **settings: Any) -> object:
-        return core.render_artwork(core.make_collage(None, core.CollageSettings(size=side, **settings), target=target, studio=CPU).artwork)
+        return core.render_artwork(
+            core.make_collage(None, core.CollageSettings(size=side, **settings), target=target, studio=CPU).artwork
+        )
 
     prompt, draft = {"prompt": "a heron", "steps": 25}, core.ImagineSettings(effort="draft")
     return {
-        "paint": Feature(lambda: core.render_artwork(core.paint(picture, oil, studio=CPU)), ["paint", file, *out], ("BrushArtist", {"subject": link})),
-        "decode": Feature(lambda: core.decode(picture, oil, studio=CPU), ["decode", file, *out], ("Decoder", {"painting": link})),
-        "dirdist": Feature(lambda: core.compare(picture, picture, studio=CPU), ["dirdist", file, file], ("Dirdist", {"first": link, "second": link})),
+        "paint": Feature(
+            lambda: core.render_artwork(core.paint(picture, oil, studio=CPU)),
+            ["paint", file, *out],
+            ("BrushArtist", {"subject": link}),
+        ),
+        "decode": Feature(
+            lambda: core.decode(picture, oil, studio=CPU), ["decode", file, *out], ("Decoder", {"painting": link})
+        ),
+        "dirdist": Feature(
+            lambda: core.compare(picture, picture, studio=CPU),
+            ["dirdist", file, file],
+            ("Dirdist", {"first": link, "second": link}),
+        ),
         "imagine, `draft`": Feature(
             lambda: core.imagine(picture, picture, draft, studio=CPU),
             ["imagine", file, file, "--effort", "draft", *out],
             ("StyleTransferImagination", {"subject": link, "inspiration": link, "effort": "draft"}),
         ),
-        "patches": Feature(lambda: core.Library.from_folder(patches).contact_sheet(), ["patches", patches, "-o", folder / "cut"], ("PatchLibrary", {"folder": patches.name})),
-        "collage, target": Feature(lambda: collage(picture), ["collage", "--target", file, "--size", side, *out], ("CollageOptimizer", {"target": link, "size": side})),
-        "collage, 25 steps": Feature(
-            lambda: collage(**prompt), ["collage", "--prompt", "a heron", "--steps", 25, "--size", side, *out], ("CollageOptimizer", prompt | {"size": side})
+        "patches": Feature(
+            lambda: core.Library.from_folder(patches).contact_sheet(),
+            ["patches", patches, "-o", folder / "cut"],
+            ("PatchLibrary", {"folder": patches.name}),
         ),
-        "render": Feature(lambda: core.render_artwork(artwork, studio=CPU), ["render", saved, *out], ("RenderArtwork", {"artwork": ["artwork", 0]})),
+        "collage, target": Feature(
+            lambda: collage(picture),
+            ["collage", "--target", file, "--size", side, *out],
+            ("CollageOptimizer", {"target": link, "size": side}),
+        ),
+        "collage, 25 steps": Feature(
+            lambda: collage(**prompt),
+            ["collage", "--prompt", "a heron", "--steps", 25, "--size", side, *out],
+            ("CollageOptimizer", prompt | {"size": side}),
+        ),
+        "render": Feature(
+            lambda: core.render_artwork(artwork, studio=CPU),
+            ["render", saved, *out],
+            ("RenderArtwork", {"artwork": ["artwork", 0]}),
+        ),
         **{
             kind: Feature(
                 lambda kind=kind: core.export_artwork(artwork, folder / f"out.{kind}", studio=CPU),
@@ -113,7 +164,10 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
 
 def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -> float:
     """By the host's own clock, with the node's inputs already cached."""
-    inputs = {"load": ("LoadImage", {"image": file.name}), "artwork": ("AtelierLoadArtwork", {"file": file.with_suffix(".atelier").name})}
+    inputs = {
+        "load": ("LoadImage", {"image": file.name}),
+        "artwork": ("AtelierLoadArtwork", {"file": file.with_suffix(".atelier").name}),
+    }
     ends = {f"{name} end": ("PreviewAny", {"source": [name, 0]}) for name in inputs}
     server.run(**inputs, **ends)
     end = {} if node[0] in ("SaveArtwork", "Dirdist") else {"end": ("PreviewAny", {"source": ["it", 0]})}
@@ -125,7 +179,11 @@ def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -
 
 def run(data: Path, y: float) -> None:
     with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch)) as server:
-        row("loading the pack", next(line for line in server.log.splitlines() if " seconds: " in line).split()[1] + " s", "0.3 s")
+        row(
+            "loading the pack",
+            next(line for line in server.log.splitlines() if " seconds: " in line).split()[1] + " s",
+            "0.3 s",
+        )
         for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (2000, 3000), "photos/test")):
             file, picture = server.input / f"{name}.png", photograph(data, name, size)
             core.save_picture(picture, file)
@@ -134,5 +192,13 @@ def run(data: Path, y: float) -> None:
                 if name == "small":  # loads models and kernels
                     feature.python()
                     through_node(server, file, feature.node)
-                python, node, line = timed(feature.python)[0], through_node(server, file, feature.node), command(*feature.arguments)
-                row(f"{title}, {name}", f"Python {python / y:.2f} Y, node {node / y:.2f} Y, command {line.job / y:.2f} Y, cold {line.whole / y:.1f} Y, {line.peak:.1f} GB")
+                python, node, line = (
+                    timed(feature.python)[0],
+                    through_node(server, file, feature.node),
+                    command(*feature.arguments),
+                )
+                row(
+                    f"{title}, {name}",
+                    f"Python {python / y:.2f} Y, node {node / y:.2f} Y, "
+                    f"command {line.job / y:.2f} Y, cold {line.whole / y:.1f} Y, {line.peak:.1f} GB",
+                )

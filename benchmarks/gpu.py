@@ -27,7 +27,11 @@ def replayed(step: Callable[[], object], device: torch.device) -> float:
 
 def jobs(studio: core.Studio) -> dict[str, tuple[Callable[[], object], float | None]]:
     """Each makes its final picture, and has a target in seconds or none."""
-    large, small, gravel = square(sample("astronaut"), 1024), square(sample("coffee"), 512), square(sample("gravel"), 512)
+    large, small, gravel = (
+        square(sample("astronaut"), 1024),
+        square(sample("coffee"), 512),
+        square(sample("gravel"), 512),
+    )
     library, regions = core.Library.built_in(), core.grid_regions("sun | sky | moon\ntrees | a hill | trees\na meadow")
 
     def painting(style: str, **settings: object) -> Callable[[], object]:
@@ -36,7 +40,9 @@ def jobs(studio: core.Studio) -> dict[str, tuple[Callable[[], object], float | N
 
     def collage(prompt: str, **more: object) -> Callable[[], object]:
         chosen = core.CollageSettings(prompt=prompt)
-        return lambda: core.render_artwork(core.make_collage(library, chosen, studio=studio, **more).artwork, studio=studio)
+        return lambda: core.render_artwork(
+            core.make_collage(library, chosen, studio=studio, **more).artwork, studio=studio
+        )
 
     return {
         "1024² `oil` painting, 4,000 strokes, `fine`": (painting("oil", strokes=4000, effort="fine"), 1),
@@ -54,7 +60,9 @@ def run(studio: core.Studio) -> None:
     steps = {
         "1,000 `flat` strokes": renderer.stroke_step("flat", studio),
         "1,000 `oil` strokes": renderer.stroke_step("oil", studio),
-        "300 patches with shadows": renderer.patch_step(core.Library.built_in(), patches, Paste("paper", 0.4), 512, studio.device),
+        "300 patches with shadows": renderer.patch_step(
+            core.Library.built_in(), patches, Paste("paper", 0.4), 512, studio.device
+        ),
     }
     for name, step in steps.items():
         at_most(f"renderer, 512², {name}", replayed(step, studio.device), 1, "ms")
@@ -73,7 +81,11 @@ def main() -> int:
     parser.add_argument("--no-tests", action="store_true")
     given = parser.parse_args()
     tests = Path(__file__).parents[1] / "tests"
-    failed = 0 if given.no_tests else pytest.main(["-q", "-m", "gpu", str(tests), f"--ignore={tests / 'host'}", f"--ignore={tests / 'files'}"])
+    failed = (
+        0
+        if given.no_tests
+        else pytest.main(["-q", "-m", "gpu", str(tests), f"--ignore={tests / 'host'}", f"--ignore={tests / 'files'}"])
+    )
     if not torch.cuda.is_available():
         print("There is no CUDA device, so there is nothing to time.")
         return failed

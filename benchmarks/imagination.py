@@ -46,10 +46,17 @@ def run(data: Path, y: float) -> None:
         ours, picture = timed(lambda: imagination.transfer(subject, sources, ladder, settings, CPU))  # noqa: B023
         reached, wanted = float(loss(picture)), float(loss(baseline))
         figure = f"{reached:.3f} in {ours / y:.1f} Y: {theirs / ours:.1f}× sooner"
-        row("256², the loss reached", figure, f"plain Gatys's {wanted:.3f}, 6× sooner than its {theirs / y:.0f} Y", reached <= wanted and theirs >= 6 * ours)
+        row(
+            "256², the loss reached",
+            figure,
+            f"plain Gatys's {wanted:.3f}, 6× sooner than its {theirs / y:.0f} Y",
+            reached <= wanted and theirs >= 6 * ours,
+        )
 
     large = photographs(data)
     for effort, budget in (("draft", 15), ("normal", 80)):
-        took, picture = timed(lambda effort=effort: core.imagine(large[4], large[9], settings.but(effort=effort), studio=CPU))
+        took, picture = timed(
+            lambda effort=effort: core.imagine(large[4], large[9], settings.but(effort=effort), studio=CPU)
+        )
         keep(f"imagination {effort}", picture)
         at_most(f"a 512² picture, `{effort}`", took / y, budget, "Y")

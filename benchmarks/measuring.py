@@ -14,7 +14,6 @@ from comfyui_atelier import core
 from comfyui_atelier.core.files.images import list_images, read_image
 from comfyui_atelier.core.pictures import from_image
 
-
 _RESULTS = Path(__file__).parents[1] / "build" / "benchmarks"
 
 

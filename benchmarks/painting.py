@@ -36,7 +36,12 @@ def run(data: Path, y: float) -> None:
     classic, _ = fidelity(subjects, core.Artist(flat.medium), "instant", y)
     for effort, decibels, budget in (("instant", classic + 2, 1), ("quick", 31, 3), ("fine", 33, 20)):
         score, took = fidelity(subjects, flat, effort, y)
-        row(f"`flat`, `{effort}`", f"{score:.2f} dB in {took:.2f} Y", f"{decibels:.2f} dB in {budget} Y", score >= decibels and took <= budget)
+        row(
+            f"`flat`, `{effort}`",
+            f"{score:.2f} dB in {took:.2f} Y",
+            f"{decibels:.2f} dB in {budget} Y",
+            score >= decibels and took <= budget,
+        )
     row("`flat`, the classic technique", f"{classic:.2f} dB")
     for name in ("astronaut", "coffee"):
         scores = [fidelity([square(sample(name), 512)], flat, effort, y)[0] for effort in ("quick", "fine")]
@@ -49,7 +54,15 @@ def run(data: Path, y: float) -> None:
 
     training = core.Photographs.from_pictures(torch.cat(subjects))
     with tempfile.TemporaryDirectory() as folder:
-        took, _ = timed(lambda: core.train(training, core.MEDIA["oil"], Path(folder, "a"), core.TrainSettings(steps=40, batch=4, crop=128), studio=CPU))
+        took, _ = timed(
+            lambda: core.train(
+                training,
+                core.MEDIA["oil"],
+                Path(folder, "a"),
+                core.TrainSettings(steps=40, batch=4, crop=128),
+                studio=CPU,
+            )
+        )
     at_most("training, a 128² image of 200 strokes", took / 160 / y, 0.4, "Y")
 
 
@@ -77,7 +90,14 @@ def styles(data: Path, _: float) -> None:
     def loss(artist: core.Artist) -> float:
         side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU.device)[1]
         judges = (PaperLoss(resize(subject, (side, side)), artist.medium, 1.0) for subject in subjects)
-        return statistics.mean(float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, subjects, strict=True))
+        return statistics.mean(
+            float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, subjects, strict=True)
+        )
 
     shipped, classic = loss(core.load_artist("oil")), loss(core.load_artist(CLASSIC_DECODER))
-    row("the paper's loss, `oil`, refined", f"{shipped:.3f}", f"under the classic technique's {classic:.3f}", shipped < classic)
+    row(
+        "the paper's loss, `oil`, refined",
+        f"{shipped:.3f}",
+        f"under the classic technique's {classic:.3f}",
+        shipped < classic,
+    )

@@ -36,7 +36,9 @@ def stroke_step(medium: str, studio: core.Studio) -> Callable[[], object]:
     subject, view = subject.to(studio.device), View.whole((512, 512))
     under = torch.full_like(subject, 0.5)
     return _differentiated(
-        lambda values: draw_strokes(values, artist.medium, under, view, 1.5, 3.0).colour, strokes[None].to(studio.device), subject
+        lambda values: draw_strokes(values, artist.medium, under, view, 1.5, 3.0).colour,
+        strokes[None].to(studio.device),
+        subject,
     )
 
 
@@ -47,12 +49,18 @@ def scattered(batch: int, count: int, sizes: tuple[float, float]) -> Tensor:
     return low + (high - low) * chance
 
 
-def patch_step(library: core.Library, patches: Tensor, how: Paste, side: int, device: torch.device) -> Callable[[], object]:
+def patch_step(
+    library: core.Library, patches: Tensor, how: Paste, side: int, device: torch.device
+) -> Callable[[], object]:
     cutouts, view = library.cutouts, View.whole((side, side))
-    sheet = Sheet(cutouts, [(source, level) for source in range(len(cutouts)) for level in (*range(13), LEVELS)], device)
+    sheet = Sheet(
+        cutouts, [(source, level) for source in range(len(cutouts)) for level in (*range(13), LEVELS)], device
+    )
     sources = (torch.arange(patches.shape[1], device=device) % len(cutouts)).expand(len(patches), -1)
     under, target = torch.zeros((), device=device), square(sample("astronaut"), side).to(device)
-    return _differentiated(lambda values: paste(values, sources, sheet, how, under, view)[0], patches.to(device), target)
+    return _differentiated(
+        lambda values: paste(values, sources, sheet, how, under, view)[0], patches.to(device), target
+    )
 
 
 def run(data: Path, y: float) -> None:
@@ -67,7 +75,9 @@ def run(data: Path, y: float) -> None:
     library, patches = core.Library.from_folder(data / "patches" / "animals"), scattered(2, 100, (0.05, 0.1))
     small = [type(cutout)(cutout.name, cutout.thumbnail(45)) for cutout in library.cutouts]
     plain = whole_canvas(small, torch.arange(100) % len(small), (224, 224))
-    theirs = seconds(_differentiated(lambda values: plain(values, "opacity"), patches, square(sample("astronaut"), 224)))
+    theirs = seconds(
+        _differentiated(lambda values: plain(values, "opacity"), patches, square(sample("astronaut"), 224))
+    )
     ours = seconds(patch_step(library, patches, Paste("opacity"), 224, cpu.device), 50)
     row("2 × 100 patches at 224²", f"{ours / y:.4f} Y; over the whole canvas {theirs / y:.2f} Y")
     at_least("patches against the whole-canvas method", theirs / ours, 100, "×")

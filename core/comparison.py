@@ -36,7 +36,7 @@ def compare(first: Tensor, second: Tensor, *, draw: bool = True, studio: Studio 
         studio.report(index / count)
         pair = [resize(batch[index % len(batch), None].to(studio.device), size_of(first)) for batch in (first, second)]
         fields = [direction_field(picture) for picture in pair]
-        distances.append(float(field_distance(*fields)))
+        distances.append(float(field_distance(fields[0], fields[1])))
         maps.append(field_distance(fields[0], fields[1], dims=(1,)).cpu())
         if draw:
             drawings.append(torch.cat([_drawn(*both).cpu() for both in zip(pair, fields, strict=True)], 3))
@@ -53,7 +53,10 @@ def _drawn(picture: Tensor, field: Tensor) -> Tensor:
 
     ticks = picture.new_zeros(1, rows, columns, Stroke.COLUMNS)
     y, x = View.whole((rows, columns)).centres(picture.device)
-    ticks[..., Stroke.X], ticks[..., Stroke.Y] = x * size[1] / columns / max(size), y[:, None] * size[0] / rows / max(size)
+    ticks[..., Stroke.X], ticks[..., Stroke.Y] = (
+        x * size[1] / columns / max(size),
+        y[:, None] * size[0] / rows / max(size),
+    )
     ticks[..., Stroke.ANGLE], ticks[..., Stroke.LENGTH] = twice / 2, 0.55 * weight / _TICKS
     ticks[..., Stroke.WIDTH], ticks[..., Stroke.OPACITY] = 0.1 * weight / _TICKS, 1
     phases = per_channel((0, math.tau / 3, -math.tau / 3), picture)

@@ -28,7 +28,9 @@ def check_name(path: Path) -> None:
         image_format(path)
 
 
-def export_artwork(artwork: Artwork, path: Path | str, settings: RenderSettings | None = None, *, studio: Studio | None = None) -> None:
+def export_artwork(
+    artwork: Artwork, path: Path | str, settings: RenderSettings | None = None, *, studio: Studio | None = None
+) -> None:
     path, settings = Path(path), settings or RenderSettings()
     size, background, kind = settings.size, settings.background, path.suffix.lower()
     if kind not in (SUFFIX, ".svg", ".psd"):

@@ -12,7 +12,20 @@ from . import limits
 from .errors import AtelierError
 from .objectives.style import StyleLoss, load_vgg
 from .optimize import Adam, Problem, after, hold_then_fall, optimize
-from .pictures import Size, blur, fit_mask, opaque, output_size, resize, scaled, shrink, single, size_of, split_alpha, with_alpha
+from .pictures import (
+    Size,
+    blur,
+    fit_mask,
+    opaque,
+    output_size,
+    resize,
+    scaled,
+    shrink,
+    single,
+    size_of,
+    split_alpha,
+    with_alpha,
+)
 from .settings import Settings, seed_setting, setting
 from .studio import Studio, in_smaller_pieces, job
 
@@ -25,7 +38,7 @@ LADDERS = {
 _INSPIRATION_SHARE = {"subject": 0.0, "between": 0.5, "inspiration": 1.0}
 _BYTES_PER_PIXEL = 2500  # of VGG's forward and backward pass, in fp32
 _LEAST_SIDE, _LEAST_ROWS = 16, 48
-T = dict(hold=.2, sm=1., mix=0.15, rate=0.08, b1=0.7, b2=0.85, k=12)
+T = {"hold": 0.2, "sm": 1.0, "mix": 0.15, "rate": 0.08, "b1": 0.7, "b2": 0.85, "k": 12}
 
 
 class ImagineSettings(Settings):
@@ -108,7 +121,12 @@ def ladder_for(size: Size, effort: str) -> list[tuple[Size, int]]:
 
 
 def objective(
-    subject: Tensor, sources: Sequence[tuple[Tensor, float]], size: Size, settings: ImagineSettings, studio: Studio, rows: int
+    subject: Tensor,
+    sources: Sequence[tuple[Tensor, float]],
+    size: Size,
+    settings: ImagineSettings,
+    studio: Studio,
+    rows: int,
 ) -> StyleLoss:
     side, device = math.sqrt(math.prod(size)) * settings.scale, studio.device
     # Blurred a little, or the inspiration's own pixel grain would be asked for.
@@ -152,7 +170,9 @@ def _climb(start: Tensor, loss_in_strips: Callable[[int], StyleLoss], steps: int
         bounded = unbounded.clamp(0, 1)
         return style(bounded) + 30 * (unbounded - bounded).square().mean()
 
-    return picture(optimize(Problem(adam, loss, after(steps), hold_then_fall(T["hold"]), lambda: picture(adam.values)), studio)).clamp(0, 1)
+    return picture(
+        optimize(Problem(adam, loss, after(steps), hold_then_fall(T["hold"]), lambda: picture(adam.values)), studio)
+    ).clamp(0, 1)
 
 
 def match_colours(picture: Tensor, model: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ The nodes, the command line and the node reference are all generated from those 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
@@ -74,7 +74,7 @@ def parse_palette(text: str) -> tuple[Rgb, ...]:
     return tuple(parse_colour(word) for word in re.findall(r"\w+\([^)]*\)|[^\s,;]+", text))
 
 
-def hex_colour(colour: Rgb) -> str:
+def hex_colour(colour: Iterable[float]) -> str:
     return "#" + "".join(f"{round(min(max(part, 0), 1) * 255):02x}" for part in colour)
 
 

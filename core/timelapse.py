@@ -19,7 +19,9 @@ class TimelapseSettings(Settings):
     size: int = setting(512, "The frames' long side in px. Both sides are made even, as video needs.", 2, 4096)
 
 
-def frames(artwork: Artwork, settings: TimelapseSettings | None = None, *, studio: Studio | None = None) -> Iterator[Image.Image]:
+def frames(
+    artwork: Artwork, settings: TimelapseSettings | None = None, *, studio: Studio | None = None
+) -> Iterator[Image.Image]:
     """Frames are made one at a time, so a long timelapse can go straight to a file."""
     settings, studio = settings or TimelapseSettings(), studio or Studio()
     height, width = output_size(artwork.size, settings.size)

@@ -74,14 +74,24 @@ class SaveArtwork(Node):
                 _artwork_input(),
                 io.String.Input("filename_prefix", default="Atelier", tooltip="A name in the output folder."),
                 io.Combo.Input("format", list(_FORMATS), tooltip="Only atelier can be loaded and resumed."),
-                io.Int.Input("frames", default=core.TimelapseSettings().frames, min=2, max=10_000, optional=True, advanced=True, tooltip="For a timelapse."),
+                io.Int.Input(
+                    "frames",
+                    default=core.TimelapseSettings().frames,
+                    min=2,
+                    max=10_000,
+                    optional=True,
+                    advanced=True,
+                    tooltip="For a timelapse.",
+                ),
                 *widgets(core.RenderSettings),
             ],
             is_output_node=True,
         )
 
     @classmethod
-    def run(cls, studio: HostStudio, artwork: Artworks, filename_prefix: str, format: str, **inputs: Any) -> io.NodeOutput:
+    def run(
+        cls, studio: HostStudio, artwork: Artworks, filename_prefix: str, format: str, **inputs: Any
+    ) -> io.NodeOutput:
         if format not in _FORMATS:
             raise core.AtelierError(f"There is no format {format[:40]!r}.")
         settings, saved = read(core.RenderSettings, inputs), []

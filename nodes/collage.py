@@ -23,11 +23,17 @@ class PatchLibrary(Node):
         return cls.schema(
             "collage",
             inputs=[
-                io.Combo.Input("folder", choices, optional=True, tooltip="A folder of pictures. Or drop files on this node."),
+                io.Combo.Input(
+                    "folder", choices, optional=True, tooltip="A folder of pictures. Or drop files on this node."
+                ),
                 io.Image.Input("images", optional=True, tooltip="Pictures to cut out, of any sizes."),
-                io.Mask.Input("masks", optional=True, tooltip="White on each object, as a background remover or SAM gives."),
+                io.Mask.Input(
+                    "masks", optional=True, tooltip="White on each object, as a background remover or SAM gives."
+                ),
                 LIBRARY.Input("library", optional=True, tooltip="Another library to merge with."),
-                io.Boolean.Input("built_in", default=False, optional=True, tooltip="Add the built-in scraps to the rest."),
+                io.Boolean.Input(
+                    "built_in", default=False, optional=True, tooltip="Add the built-in scraps to the rest."
+                ),
                 invert_switch("masks"),
                 *widgets(core.LibrarySettings),
             ],
@@ -48,8 +54,9 @@ class PatchLibrary(Node):
             found.append(core.Library.from_folder(folder, settings, studio=studio))
         if "images" in first:
             pictures = [picture for image in lists["images"] for picture in sockets.pictures(image)]
-            invert = first.get("invert_masks", False)
-            masks = [mask for each in lists.get("masks", ()) for mask in sockets.masks(each, invert) or [None] * len(each.reshape(-1, 64, 64))]
+            invert, masks = first.get("invert_masks", False), list[Any]()
+            for each in lists.get("masks", ()):  # a placeholder keeps its place, so that the rest still pair up
+                masks += sockets.masks(each, invert) or [None] * (each.numel() // 64**2)
             found.append(core.Library.from_pictures(pictures, masks, settings, studio=studio))
         if first.get("built_in") or not found:
             found.append(core.Library.built_in())
@@ -94,7 +101,9 @@ class CollageOptimizer(Node):
         return cls.schema(
             "collage",
             inputs=[
-                LIBRARY.Input("library", optional=True, tooltip="The cut-outs. Without one: those resumed, or built-in scraps."),
+                LIBRARY.Input(
+                    "library", optional=True, tooltip="The cut-outs. Without one: those resumed, or built-in scraps."
+                ),
                 REGIONS.Input("regions", optional=True, tooltip="Prompts for parts of the picture."),
                 io.Image.Input("target", optional=True, tooltip="A picture to match, instead of or beside prompts."),
                 io.Image.Input("background", optional=True, tooltip="A picture to paste on."),
@@ -105,11 +114,15 @@ class CollageOptimizer(Node):
         )
 
     @classmethod
-    def run(cls, studio: HostStudio, library: Any = None, regions: tuple = (), resume: Any = None, **inputs: Any) -> io.NodeOutput:
+    def run(
+        cls, studio: HostStudio, library: Any = None, regions: tuple = (), resume: Any = None, **inputs: Any
+    ) -> io.NodeOutput:
         settings = read(core.CollageSettings, inputs)
         pictures = (sockets.pictures(inputs.get(name)) for name in ("target", "background"))
         made = [
-            core.make_collage(library, settings, regions=regions, target=target, background=under, resume=earlier, studio=part)
+            core.make_collage(
+                library, settings, regions=regions, target=target, background=under, resume=earlier, studio=part
+            )
             for part, target, under, earlier in sockets.paired(studio, *pictures, sockets.artworks(resume))
         ]
         artworks, snapshot = tuple(each.artwork for each in made), resume and resume.snapshot

@@ -22,7 +22,9 @@ class CollageEditor(Node):
             "collage",
             inputs=[
                 ARTWORK.Input("artwork", optional=True, lazy=True, tooltip="Run only while the editor is empty."),
-                io.String.Input("edits", default="", extra_dict=widget, socketless=True, tooltip="The editor's state, as JSON."),
+                io.String.Input(
+                    "edits", default="", extra_dict=widget, socketless=True, tooltip="The editor's state, as JSON."
+                ),
             ],
             outputs=[ARTWORK.Output("artwork"), io.Image.Output("image")],
             is_output_node=True,

@@ -33,7 +33,10 @@ class StyleTransferImagination(Node):
 
     @classmethod
     def run(cls, studio: HostStudio, subject: Any, inspiration: Any, mix: tuple = (), **inputs: Any) -> io.NodeOutput:
-        settings, masks = read(core.ImagineSettings, inputs), sockets.masks(inputs.get("mask"), inputs.get("invert_mask", False))
+        settings, masks = (
+            read(core.ImagineSettings, inputs),
+            sockets.masks(inputs.get("mask"), inputs.get("invert_mask", False)),
+        )
         more, weights = [picture for picture, _ in mix], [1.0, *(weight for _, weight in mix)]
         batches = sockets.paired(studio, sockets.pictures(subject), sockets.pictures(inspiration), masks)
         made = [
@@ -52,7 +55,9 @@ class Inspiration(Node):
             "inspiration",
             inputs=[
                 io.Image.Input("image", tooltip="A texture of any size. A batch shares the weight."),
-                io.Float.Input("weight", default=1.0, min=0, max=100, step=0.05, tooltip="The first inspiration weighs 1."),
+                io.Float.Input(
+                    "weight", default=1.0, min=0, max=100, step=0.05, tooltip="The first inspiration weighs 1."
+                ),
                 INSPIRATIONS.Input("mix", optional=True, tooltip="Another Inspiration node, to chain them."),
             ],
             outputs=[INSPIRATIONS.Output("mix")],

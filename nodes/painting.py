@@ -39,7 +39,9 @@ class BrushArtist(Node):
                 ARTIST.Input("artist", optional=True, tooltip="Overrides style."),
                 MEDIUM.Input("medium", optional=True, tooltip="Overrides the artist's own medium."),
                 io.Mask.Input("focus", optional=True, tooltip="White where finer strokes should go, such as a face."),
-                io.Mask.Input("mask", optional=True, tooltip="White where paint may go, as a background remover gives."),
+                io.Mask.Input(
+                    "mask", optional=True, tooltip="White where paint may go, as a background remover gives."
+                ),
                 ARTWORK.Input("over", optional=True, tooltip="An artwork to paint over."),
                 invert_switch("mask"),
                 invert_switch("focus"),
@@ -101,7 +103,9 @@ class Medium(Node):
         )
 
     @classmethod
-    def run(cls, _: HostStudio, based_on: dict[str, Any], palette_size: int, palette_image: Any = None) -> io.NodeOutput:
+    def run(
+        cls, _: HostStudio, based_on: dict[str, Any], palette_size: int, palette_image: Any = None
+    ) -> io.NodeOutput:
         given = {name: value for name, value in based_on.items() if value is not None}
         medium = read(core.Medium, dict(medium_named(given["based_on"])) | given)
         if palette_image is not None:
@@ -151,10 +155,14 @@ class TrainArtist(Node):
         return folders.fingerprint(folders.picture_folders().get(folder))
 
     @classmethod
-    def run(cls, studio: HostStudio, name: str, folder: str, style: str = DEFAULT_MEDIUM, **inputs: Any) -> io.NodeOutput:
+    def run(
+        cls, studio: HostStudio, name: str, folder: str, style: str = DEFAULT_MEDIUM, **inputs: Any
+    ) -> io.NodeOutput:
         path, settings = folders.new_artist(name), read(core.TrainSettings, inputs)
         if folder != _NO_FOLDER:
-            photographs = core.Photographs.from_folder(folders.pick(folders.picture_folders(), folder, "folder"), studio=studio)
+            photographs = core.Photographs.from_folder(
+                folders.pick(folders.picture_folders(), folder, "folder"), studio=studio
+            )
         elif "images" in inputs:
             photographs = core.Photographs.from_pictures(sockets.batch(inputs["images"]))
         else:

@@ -28,7 +28,9 @@ def register() -> None:
     routes.get(snapshot)(_answering(lambda _, name: workbench.describe(_opened(name))))
     routes.get(snapshot + "/{part}.png")(_answering(lambda _, name, part: workbench.picture(_opened(name), part)))
     routes.post(snapshot + "/render")(_answering(lambda body, name: workbench.edited_picture(_opened(name), body)))
-    routes.post(snapshot + "/latest")(_answering(lambda _, name: {"snapshot": edits.take_result(name, folders.snapshots())}))
+    routes.post(snapshot + "/latest")(
+        _answering(lambda _, name: {"snapshot": edits.take_result(name, folders.snapshots())})
+    )
     if quote(_PACK.name) != _PACK.name:
         routes.get(f"/extensions/{{pack:{re.escape(_PACK.name)}}}/{{file:.+}}")(_web_file)
 

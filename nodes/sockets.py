@@ -49,6 +49,8 @@ def artworks(value: Artworks | None) -> Sequence[Artwork]:
 
 def image(made: Sequence[Tensor]) -> Tensor:
     """Pictures of one size as an IMAGE. If some have alpha, all get it."""
+    if len(made) == 1:  # which may be print-sized, so it isn't copied
+        return made[0].permute(0, 2, 3, 1)
     channels = max(picture.shape[1] for picture in made)
     result = torch.ones(sum(map(len, made)), *made[0].shape[2:], channels)
     for part, picture in zip(result.split([len(picture) for picture in made]), made, strict=True):
@@ -60,7 +62,9 @@ def paired(studio: Any, *batches: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
     """A share of the studio and one item of each batch. A batch of one repeats; an empty one gives None."""
     count = max(1, *map(len, batches))
     if unequal := {len(each) for each in batches} - {0, 1, count}:
-        raise AtelierError(f"Batches of {count} and {unequal.pop()} don't pair up: make them equal, or one of them single.")
+        raise AtelierError(
+            f"Batches of {count} and {unequal.pop()} don't pair up: make them equal, or one of them single."
+        )
     for index in range(count):
         items = (each[index % len(each)] if each else None for each in batches)
         yield studio.part(index / count, (index + 1) / count), *items

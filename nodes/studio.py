@@ -71,7 +71,9 @@ class HostStudio(Studio):
             self.say(note)
 
     def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
-        patcher = _patchers.get((key, self.device), lambda: ModelPatcher(build(), self.device, memory.unet_offload_device()))
+        patcher = _patchers.get(
+            (key, self.device), lambda: ModelPatcher(build(), self.device, memory.unet_offload_device())
+        )
         if patcher not in self._run.patchers:
             self._run.patchers.append(patcher)
             self.make_room(0)

@@ -4,7 +4,9 @@ from hypothesis import HealthCheck, settings
 
 from comfyui_atelier.core import Studio
 
-settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 

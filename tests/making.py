@@ -68,7 +68,9 @@ def square(colour, side=32):
 
 
 def patch_layer(count=12, seed=0, **more):
-    return PatchLayer(patches(count, seed=seed), torch.arange(count) % 3, torch.zeros(count, dtype=torch.bool), cutouts(), **more)
+    return PatchLayer(
+        patches(count, seed=seed), torch.arange(count) % 3, torch.zeros(count, dtype=torch.bool), cutouts(), **more
+    )
 
 
 def stroke_layer(count=30, medium="flat", seed=0, mask=None):

@@ -26,8 +26,12 @@ def atelier(tmp_path, monkeypatch, capsys):
 
 
 def test_paint_gives_what_python_gives_and_its_artwork_renders(atelier, cpu):
-    said = atelier("paint cat.png -o out/a.png --strokes 90 --medium ink --seed 3 --device cpu --artwork a.atelier --json")
-    wanted = core.paint(core.load_picture("cat.png"), core.load_artist("ink"), core.PaintSettings(strokes=90, seed=3), studio=cpu)
+    said = atelier(
+        "paint cat.png -o out/a.png --strokes 90 --medium ink --seed 3 --device cpu --artwork a.atelier --json"
+    )
+    wanted = core.paint(
+        core.load_picture("cat.png"), core.load_artist("ink"), core.PaintSettings(strokes=90, seed=3), studio=cpu
+    )
     assert said["marks"] == 90 and said["seconds"] > 0
     assert (core.load_picture("out/a.png") - core.render_artwork(wanted)).abs().max() < 0.003
     atelier("render a.atelier -o b.png --size 360 --timelapse b.webp --frames 4")
@@ -57,12 +61,22 @@ def test_imagine_keeps_the_subjects_size(atelier):
 def test_patches_are_named_after_their_sources_and_never_replace_them(atelier, tmp_path):
     original = (tmp_path / "my photos" / "oval.png").read_bytes()
     atelier("""patches '"my photos" ' -o 'my photos' --scraps 1""")
-    assert sorted(path.name for path in (tmp_path / "my photos").iterdir()) == ["gravel.jpg", "gravel.png", "oval-2.png", "oval.png"]
-    assert (tmp_path / "my photos" / "oval.png").read_bytes() == original and Image.open("my photos/gravel.png").mode == "RGBA"
+    assert sorted(path.name for path in (tmp_path / "my photos").iterdir()) == [
+        "gravel.jpg",
+        "gravel.png",
+        "oval-2.png",
+        "oval.png",
+    ]
+    assert (tmp_path / "my photos" / "oval.png").read_bytes() == original and Image.open(
+        "my photos/gravel.png"
+    ).mode == "RGBA"
 
 
 def test_collage_resumes(atelier):
-    first = atelier("collage -o a.png --patches 'my photos' --target cat.png --count 30 --steps 3 --size 90 --artwork a.atelier --json")
+    first = atelier(
+        "collage -o a.png --patches 'my photos' --target cat.png --count 30 --steps 3 --size 90"
+        " --artwork a.atelier --json"
+    )
     second = atelier("collage -o a.svg --resume a.atelier --target cat.png --steps 30 --json")
     assert Image.open("a.png").size == (90, 60) and second["marks"] == 30 and second["score"] > first["score"]
 
@@ -85,6 +99,7 @@ REFUSED = {
     "paint cat.png -o a.png --artist cat.png": "not an Atelier artist",
     "paint cat.png -o a.png --device tpu": "tpu",
     "paint cat.png -o a.png --realism nan": "realism",
+    "paint cat.png -o ./cat.png": "also an input",
     "paint cat.png": "--output",
     "decode cat.png -o a.png --artist classic": "no decoder",
     "collage -o a.png": "needs a prompt",

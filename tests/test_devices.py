@@ -1,10 +1,14 @@
 """Every job on an accelerator, and the habits that make it fast there, which a CPU can check."""
 
+import functools
 import itertools
+from pathlib import Path
 
 import making
 import pytest
 import torch
+import torchgen
+import yaml
 from stand_ins import RandomWeights
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -12,12 +16,18 @@ from torch.utils._pytree import tree_leaves
 from comfyui_atelier import core
 from comfyui_atelier.core import optimize
 from comfyui_atelier.core.render import fused
+from comfyui_atelier.core.render.blends import Paste, paste
+from comfyui_atelier.core.render.sheet import Sheet
+from comfyui_atelier.core.render.strokes import draw_strokes
+from comfyui_atelier.core.render.view import View
 
 
 def painting(style, **settings):
     def job(studio, _):
         chosen = core.PaintSettings(strokes=150, **settings)
-        return core.render_artwork(core.paint(making.photo(), core.load_artist(style), chosen, studio=studio), studio=studio)
+        return core.render_artwork(
+            core.paint(making.photo(), core.load_artist(style), chosen, studio=studio), studio=studio
+        )
 
     return job
 
@@ -32,7 +42,9 @@ def collage(**settings):
 
 
 def imagination(studio, _):
-    return core.imagine(making.photo(side=64), making.photo("gravel"), core.ImagineSettings(effort="draft"), studio=studio)
+    return core.imagine(
+        making.photo(side=64), making.photo("gravel"), core.ImagineSettings(effort="draft"), studio=studio
+    )
 
 
 def training(studio, folder):
@@ -69,7 +81,9 @@ def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypa
 @pytest.mark.gpu
 def test_dirdist_and_the_decoder_on_cuda_match_the_cpu(cpu):
     first, second, oil, cuda = making.photo(), making.photo("coffee"), core.load_artist("oil"), core.Studio("cuda")
-    assert core.compare(first, second, studio=cuda).distances == pytest.approx(core.compare(first, second, studio=cpu).distances, abs=1e-3)
+    assert core.compare(first, second, studio=cuda).distances == pytest.approx(
+        core.compare(first, second, studio=cpu).distances, abs=1e-3
+    )
     assert making.difference(core.decode(first, oil, studio=cuda), core.decode(first, oil, studio=cpu)) < 3e-3
 
 
@@ -91,18 +105,32 @@ def test_cancelling_on_cuda_frees_memory_and_the_next_run_works(name, tmp_path):
 class Watcher(TorchDispatchMode):
     """Records each operation's name and shapes, and those that would make a device wait."""
 
-    WAITS = ("_local_scalar_dense", "nonzero", "masked_select", "unique", "equal", "lift_fresh", "linalg_inv", "repeat_interleave")
+    WAITS = (
+        "_local_scalar_dense",
+        "nonzero",
+        "masked_select",
+        "unique",
+        "equal",
+        "lift_fresh",
+        "linalg_inv",
+        "repeat_interleave",
+    )
 
     def __init__(self):
         super().__init__()
         self.operations, self.waits, self.types = [], [], set()
+
+    def names(self):
+        return {name for name, *_ in self.operations}
 
     def __torch_dispatch__(self, function, _, arguments=(), keywords=None):
         result = function(*arguments, **(keywords or {}))
         name, made = function.__name__, [each for each in tree_leaves(result) if isinstance(each, torch.Tensor)]
         self.operations.append((name, *(each.shape for each in made)))
         self.types |= {each.dtype for each in made}
-        masks = name.startswith("index") and any(getattr(each, "dtype", None) == torch.bool for each in tree_leaves(arguments[1:2]))
+        masks = name.startswith("index") and any(
+            getattr(each, "dtype", None) == torch.bool for each in tree_leaves(arguments[1:2])
+        )
         if masks or name.startswith(self.WAITS):
             self.waits.append(name)
         return result
@@ -133,3 +161,33 @@ def test_steps_keep_their_shapes_and_wait_only_to_report(name, tmp_path, monkeyp
         assert len(watcher.waits[steps[0][1][1] : steps[-1][2][1]]) <= (6 if name == "flat" else 0)
         assert len({tuple(watcher.operations[begun[0] : ended[0]]) for _, begun, ended in steps}) == 1
     assert torch.float64 not in watcher.types
+    assert not watcher.names() & missing_on_mps()
+
+
+def test_the_plain_renderer_uses_nothing_that_mps_lacks():
+    strokes, patches, view = (
+        making.strokes(1, 4).requires_grad_(),
+        making.patches(1, 3).requires_grad_(),
+        View.whole((20, 20)),
+    )
+    sheet = Sheet(making.cutouts(), [(0, 2)], "cpu")
+    with fused.plain_torch(), Watcher() as watcher:
+        under = draw_strokes(strokes, core.MEDIA["oil"], torch.zeros(()), view).colour
+        paste(patches, torch.arange(3)[None], sheet, Paste("paper", 1), under, view)[0].sum().backward()
+    assert torch.float64 not in watcher.types and not watcher.names() & missing_on_mps()
+
+
+@functools.cache
+def missing_on_mps():
+    """By torch's own table of which devices have a kernel for each operation."""
+    table = Path(torchgen.__file__).parent / "packaged" / "ATen" / "native" / "native_functions.yaml"
+    entries = {
+        entry["func"].partition("(")[0]: entry for entry in yaml.load(table.read_text("utf-8"), yaml.CSafeLoader)
+    }
+    missing = set()
+    for name, entry in entries.items():
+        kernels = entry.get("dispatch", {}) | entries.get(entry.get("structured_delegate"), {}).get("dispatch", {})
+        devices = {device.strip() for listed in kernels for device in listed.split(",")}
+        if "CPU" in devices and "MPS" not in devices:
+            missing.add(name if "." in name else f"{name}.default")
+    return missing - {"_native_multi_head_attention.default"}  # which torch chooses only where it has it

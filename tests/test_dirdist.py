@@ -44,7 +44,11 @@ def test_the_map_shows_where_directions_differ():
     found = compare(first, torch.cat([first[..., :64], making.grating(90)[..., 64:]], 3))
     assert found.map[..., :55].max() < 0.01 and found.map[..., 73:].min() > 0.99
     left, right = found.fields.split(640, 3)
-    assert making.difference(left[..., :250], right[..., :250]) < 0.01 < making.difference(left[..., 400:], right[..., 400:])
+    assert (
+        making.difference(left[..., :250], right[..., :250])
+        < 0.01
+        < making.difference(left[..., 400:], right[..., 400:])
+    )
 
 
 def test_batches_pair_up():

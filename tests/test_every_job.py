@@ -15,13 +15,17 @@ from comfyui_atelier.core.settings import parse_colour, parse_palette
 
 
 def painting(name):
-    return lambda picture, studio: core.render_artwork(core.paint(picture, core.load_artist(name), core.PaintSettings(strokes=30), studio=studio))
+    return lambda picture, studio: core.render_artwork(
+        core.paint(picture, core.load_artist(name), core.PaintSettings(strokes=30), studio=studio)
+    )
 
 
 def collage(prompt):
     settings = core.CollageSettings(prompt=prompt, count=6, steps=3, views=1, size=64, dirdist=0.1)
     return lambda picture, studio: core.render_artwork(
-        core.make_collage(core.Library.from_pictures([picture]), settings, target=picture, background=picture, studio=studio).artwork
+        core.make_collage(
+            core.Library.from_pictures([picture]), settings, target=picture, background=picture, studio=studio
+        ).artwork
     )
 
 
@@ -30,7 +34,9 @@ JOBS = {
     "flat": painting("flat"),
     "decode": lambda picture, studio: core.decode(picture, core.load_artist("oil"), studio=studio),
     "dirdist": lambda picture, studio: core.compare(picture, making.photo(), studio=studio).fields,
-    "imagine": lambda picture, studio: core.imagine(picture, picture, core.ImagineSettings(effort="draft"), studio=studio),
+    "imagine": lambda picture, studio: core.imagine(
+        picture, picture, core.ImagineSettings(effort="draft"), studio=studio
+    ),
     "target collage": collage(""),
     "prompted collage": collage("a cat"),
 }
@@ -61,7 +67,12 @@ def test_an_awkward_picture_gives_a_clean_one(job, picture, cpu):
 
 
 def global_state():
-    flags = torch.get_num_threads(), torch.get_default_dtype(), torch.is_grad_enabled(), torch.backends.cuda.flash_sdp_enabled()
+    flags = (
+        torch.get_num_threads(),
+        torch.get_default_dtype(),
+        torch.is_grad_enabled(),
+        torch.backends.cuda.flash_sdp_enabled(),
+    )
     return torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate(), flags
 
 
@@ -90,11 +101,23 @@ def test_after_a_cancel_at_any_point_the_next_run_is_unharmed(job, cpu):
     [
         (networks.UNet, "forward", 2, 330, lambda studio: core.decode(CAT, core.load_artist("oil"), studio=studio)),
         (style.Vgg, "forward", 2, 150, lambda studio: JOBS["imagine"](making.resize(CAT, (200, 80)), studio)),
-        (clip.Clip, "see", 0, 1, lambda studio: core.render_artwork(core.make_collage(making.library(), core.CollageSettings(prompt="a", steps=1, size=32), studio=studio).artwork)),
+        (
+            clip.Clip,
+            "see",
+            0,
+            1,
+            lambda studio: core.render_artwork(
+                core.make_collage(
+                    making.library(), core.CollageSettings(prompt="a", steps=1, size=32), studio=studio
+                ).artwork
+            ),
+        ),
     ],
     ids=["decoder", "vgg", "clip"],
 )
-def test_out_of_memory_falls_back_to_smaller_pieces_and_then_to_a_message(network, method, axis, most, job, cpu, monkeypatch):
+def test_out_of_memory_falls_back_to_smaller_pieces_and_then_to_a_message(
+    network, method, axis, most, job, cpu, monkeypatch
+):
     wanted, whole, refusals = job(cpu), getattr(network, method), []
 
     def cramped(self, x):

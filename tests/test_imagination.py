@@ -3,7 +3,17 @@ import pytest
 import torch
 from skimage.color import rgb2hsv
 
-from comfyui_atelier.core import MEDIA, Artist, AtelierError, ImagineSettings, PaintSettings, compare, imagine, load_artist, paint
+from comfyui_atelier.core import (
+    MEDIA,
+    Artist,
+    AtelierError,
+    ImagineSettings,
+    PaintSettings,
+    compare,
+    imagine,
+    load_artist,
+    paint,
+)
 from comfyui_atelier.core.artwork import Stroke
 from comfyui_atelier.core.objectives.style import StyleLoss, load_vgg
 from comfyui_atelier.core.pictures import from_image
@@ -14,7 +24,9 @@ SUBJECT = making.photo("coffee")
 @pytest.fixture
 def imagined(cpu):
     def run(inspirations, subject=SUBJECT, weights=None, mask=None, **settings):
-        return imagine(subject, inspirations, ImagineSettings(effort="draft", **settings), weights=weights, mask=mask, studio=cpu)
+        return imagine(
+            subject, inspirations, ImagineSettings(effort="draft", **settings), weights=weights, mask=mask, studio=cpu
+        )
 
     return run
 
@@ -29,12 +41,17 @@ def test_the_texture_arrives_and_survives_into_the_strokes(imagined):
         assert distance(picture, degrees) < distance(SUBJECT, degrees) - 0.2
         assert making.correlation(picture, SUBJECT) > 0.6
         for artist in (load_artist("oil"), Artist(MEDIA["oil"])):
-            angles = paint(picture, artist, PaintSettings(strokes=800, effort="instant")).layers[0].strokes[:, Stroke.ANGLE]
+            angles = (
+                paint(picture, artist, PaintSettings(strokes=800, effort="instant")).layers[0].strokes[:, Stroke.ANGLE]
+            )
             assert (angles - degrees * torch.pi / 180).sin().abs().mean() > 0.8
 
 
 def test_strength_and_weights(imagined):
-    assert distance(imagined(making.grating(0), strength=0.02), 0) > distance(imagined(making.grating(0), strength=3), 0) + 0.1
+    assert (
+        distance(imagined(making.grating(0), strength=0.02), 0)
+        > distance(imagined(making.grating(0), strength=3), 0) + 0.1
+    )
     mostly_level = imagined([making.grating(0), making.grating(90, 200, 14)], weights=[1, 4])
     assert distance(mostly_level, 90) < distance(mostly_level, 0)
     with pytest.raises(AtelierError, match="weight"):
@@ -61,6 +78,11 @@ def test_a_mask_and_a_large_subject(imagined):
 def test_strips_give_the_same_loss_and_gradient(cpu):
     subject = making.photo("astronaut", 200)
     picture = subject.roll(3, 2).requires_grad_()
-    whole, strips = (StyleLoss(load_vgg(cpu), subject, [(making.photo("grass"), 1)], 5, rows)(picture) for rows in (200, 48))
+    whole, strips = (
+        StyleLoss(load_vgg(cpu), subject, [(making.photo("grass"), 1)], 5, rows)(picture) for rows in (200, 48)
+    )
     assert strips.item() == pytest.approx(whole.item(), rel=0.01)
-    assert torch.cosine_similarity(*(torch.autograd.grad(loss, picture)[0].flatten() for loss in (whole, strips)), 0) > 0.995
+    assert (
+        torch.cosine_similarity(*(torch.autograd.grad(loss, picture)[0].flatten() for loss in (whole, strips)), 0)
+        > 0.995
+    )

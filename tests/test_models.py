@@ -14,7 +14,10 @@ from comfyui_atelier.core.models import find_weights
 
 def test_a_model_folder_comes_before_the_hub(tmp_path):
     (tmp_path / "vgg16.tv_in1k.safetensors").touch()
-    assert find_weights("vgg16.tv_in1k", "timm/vgg16.tv_in1k", "model.safetensors", Studio("cpu", [tmp_path])).parent == tmp_path
+    assert (
+        find_weights("vgg16.tv_in1k", "timm/vgg16.tv_in1k", "model.safetensors", Studio("cpu", [tmp_path])).parent
+        == tmp_path
+    )
     with pytest.raises(AtelierError, match="not a model's name"):
         find_weights("../vgg16.tv_in1k", None, "", Studio("cpu", [tmp_path / "inner"]))
 
@@ -23,8 +26,23 @@ def test_with_no_network_the_error_says_which_file_to_put_where(tmp_path):
     making.sample("cat").save(tmp_path / "cat.png")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        nowhere = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}", "HF_HUB_OFFLINE": "1"}
-        command = [sys.executable, "-m", "comfyui_atelier.core.cli", "imagine", "cat.png", "cat.png", "-o", "a.png", "--models", "mine"]
+        nowhere = {
+            "HF_HOME": str(tmp_path),
+            "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}",
+            "HF_HUB_OFFLINE": "1",
+        }
+        command = [
+            sys.executable,
+            "-m",
+            "comfyui_atelier.core.cli",
+            "imagine",
+            "cat.png",
+            "cat.png",
+            "-o",
+            "a.png",
+            "--models",
+            "mine",
+        ]
         done = subprocess.run(command, cwd=tmp_path, env=os.environ | nowhere, capture_output=True, text=True)
     assert done.returncode == 1 and len(done.stderr.splitlines()) == 1
     assert "timm/vgg16.tv_in1k/resolve/main/model.safetensors as vgg16.tv_in1k.safetensors in mine" in done.stderr

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 from ..errors import AtelierError
 from .commands import parser
+from .options import refuse_overwriting_inputs
 from .terminal import TerminalStudio
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         given = parser().parse_args(arguments)
+        refuse_overwriting_inputs(given)
         with TerminalStudio(given.device, given.models) as studio:
             result = given.run(given, studio)
     except (AtelierError, MemoryError) as error:
@@ -21,5 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("atelier: Cancelled.", file=sys.stderr)
         return 130
     if result is not None:
-        print(json.dumps({**result, "seconds": round(studio.seconds, 4)}) if given.json else next(iter(result.values())))
+        print(
+            json.dumps({**result, "seconds": round(studio.seconds, 4)}) if given.json else next(iter(result.values()))
+        )
     return 0

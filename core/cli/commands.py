@@ -1,6 +1,7 @@
 """The commands. Each returns its results by name, the one to print first."""
 
 import json
+import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -20,8 +21,8 @@ from ..comparison import compare
 from ..errors import AtelierError
 from ..export import RenderSettings, check_name, export_artwork, export_timelapse
 from ..files.artwork_file import load_artwork, save_artwork
-from ..files.images import image_format, load_picture, save_picture
-from ..files.writing import check_writable, unused
+from ..files.images import image_format, load_picture, png_bytes, save_picture
+from ..files.writing import check_writable, save_new
 from ..imagination import ImagineSettings, imagine
 from ..medium import Medium
 from ..painting.artist import CLASSIC, choose_artist
@@ -47,7 +48,10 @@ def parser() -> ArgumentParser:
     commands = root.add_subparsers(required=True, metavar="COMMAND")
 
     def command(
-        run: Callable[[Namespace, TerminalStudio], Results], settings: type[Settings] | None, *inputs: str, output: str = ""
+        run: Callable[[Namespace, TerminalStudio], Results],
+        settings: type[Settings] | None,
+        *inputs: str,
+        output: str = "",
     ) -> ArgumentParser:
         one = commands.add_parser(run.__name__.lstrip("_"), help=run.__doc__, description=run.__doc__)
         one.set_defaults(run=run)
@@ -60,7 +64,9 @@ def parser() -> ArgumentParser:
         if settings is None or "seed" not in settings.model_fields:
             one.add_argument("--seed", type=int, default=0, help="Seeds whatever in the job is random.")
         one.add_argument("--device", help="cpu, cuda, cuda:1 or mps. The default is the best one present.")
-        one.add_argument("--models", type=path, action="append", default=[], metavar="DIR", help="A folder of CLIP and VGG files.")
+        one.add_argument(
+            "--models", type=path, action="append", default=[], metavar="DIR", help="A folder of CLIP and VGG files."
+        )
         one.add_argument("--json", action="store_true", help="Print the results and the job's seconds as JSON.")
         return one
 
@@ -69,16 +75,27 @@ def parser() -> ArgumentParser:
             one.add_argument(f"--{name}", type=path, metavar="PATH", help=about)
 
     medium = {"metavar": "NAME|JSON", "help": f"{', '.join(MEDIA)}, or a JSON file of a medium's settings."}
-    artist = {"metavar": "NAME|PATH", "help": f"A shipped artist, a trained one's file, or {CLASSIC}. Follows --medium."}
+    artist = {
+        "metavar": "NAME|PATH",
+        "help": f"A shipped artist, a trained one's file, or {CLASSIC}. Follows --medium.",
+    }
     keep = "Also save the artwork here. An existing file is never overwritten."
 
     command(_demo, None, output="DIR").add_argument("--size", type=int, default=1024, help="The long side in px.")
     one = command(_paint, PaintSettings, "image", output="OUT.png")
-    files(one, artwork=keep, focus="White where strokes should be finer.", mask="Black where nothing is painted.", over="An artwork to paint over.")
+    files(
+        one,
+        artwork=keep,
+        focus="White where strokes should be finer.",
+        mask="Black where nothing is painted.",
+        over="An artwork to paint over.",
+    )
     for each in (one, command(_decode, DecodeSettings, "painting", output="OUT.png")):
         each.add_argument("--medium", **medium)  # type: ignore[arg-type]
         each.add_argument("--artist", **artist)  # type: ignore[arg-type]
-    files(command(_dirdist, None, "first", "second"), map="Save the per-pixel map.", fields="Save both direction fields.")
+    files(
+        command(_dirdist, None, "first", "second"), map="Save the per-pixel map.", fields="Save both direction fields."
+    )
     one = command(_imagine, ImagineSettings, "subject", output="OUT.png")
     one.add_argument("inspirations", type=path, nargs="+", metavar="INSPIRATION")
     one.add_argument("--weights", type=float, nargs="+", metavar="W", help="One for each inspiration.")
@@ -87,9 +104,19 @@ def parser() -> ArgumentParser:
         "--size", type=int, default=0, help="Each cut-out's long side in px. 0 keeps its own."
     )
     one = command(_collage, CollageSettings, output="OUT.png")
-    one.add_argument("--patches", type=path, action="append", default=[], metavar="DIR", help="A folder of cut-outs; may repeat.")
-    one.add_argument("--row", action="append", default=[], metavar="'A | B | C'", help="A row of regional prompts; may repeat.")
-    files(one, artwork=keep, target="A picture to match.", background="A picture to paste on.", resume="An artwork to go on with.")
+    one.add_argument(
+        "--patches", type=path, action="append", default=[], metavar="DIR", help="A folder of cut-outs; may repeat."
+    )
+    one.add_argument(
+        "--row", action="append", default=[], metavar="'A | B | C'", help="A row of regional prompts; may repeat."
+    )
+    files(
+        one,
+        artwork=keep,
+        target="A picture to match.",
+        background="A picture to paste on.",
+        resume="An artwork to go on with.",
+    )
     one = command(_render, RenderSettings, "artwork", output="OUT.png|.svg|.psd")
     files(one, timelapse="Also save a timelapse, as .webp.")
     one.add_argument("--frames", type=int, default=TimelapseSettings().frames, help="Frames in the timelapse.")
@@ -127,6 +154,8 @@ def _check_outputs(given: Namespace) -> None:
 
 def _saved(artwork: Artwork, given: Namespace, studio: TerminalStudio) -> dict[str, Any]:
     kept = given.artwork and save_artwork(artwork, given.artwork)
+    if kept != given.artwork:
+        print(f"atelier: {given.artwork} holds other work, so this artwork is {kept}.", file=sys.stderr)
     export_artwork(artwork, given.output, studio=studio.part(1, 1))
     return {"output": str(given.output), "marks": len(artwork.layers[-1])} | ({"artwork": str(kept)} if kept else {})
 
@@ -142,9 +171,14 @@ def _demo(given: Namespace, studio: TerminalStudio) -> Results:
 
     keep(paint(from_image(sample("cat")), oil, PaintSettings(**common), studio=studio.part(0, 0.1)), "painting")
     subject, inspiration = from_image(sample("coffee")), from_image(sample("grass"))
-    dream = imagine(subject, inspiration, ImagineSettings(seed=given.seed, effort="draft", scale=2), studio=studio.part(0.1, 0.25))
+    dream = imagine(
+        subject, inspiration, ImagineSettings(seed=given.seed, effort="draft", scale=2), studio=studio.part(0.1, 0.25)
+    )
     keep(paint(dream, oil, PaintSettings(**common), studio=studio.part(0.25, 0.35)), "inspired")
-    keep(make_collage(None, CollageSettings(prompt="a rooster", **common), studio=studio.part(0.35, 1)).artwork, "collage")
+    keep(
+        make_collage(None, CollageSettings(prompt="a rooster", **common), studio=studio.part(0.35, 1)).artwork,
+        "collage",
+    )
     return {"output": str(given.output)}
 
 
@@ -154,7 +188,9 @@ def _paint(given: Namespace, studio: TerminalStudio) -> Results:
     settings, artist, subject = read_settings(given, PaintSettings), _artist(given), load_picture(given.image)
     over = given.over and load_artwork(given.over)
     studio.compile()
-    artwork = paint(subject, artist, settings, focus=_optional(given.focus), mask=_optional(given.mask), over=over, studio=studio)
+    artwork = paint(
+        subject, artist, settings, focus=_optional(given.focus), mask=_optional(given.mask), over=over, studio=studio
+    )
     return _saved(artwork, given, studio)
 
 
@@ -191,7 +227,7 @@ def _patches(given: Namespace, studio: TerminalStudio) -> Results:
     library = Library.from_folder(given.dir, read_settings(given, LibrarySettings), studio=studio)
     for cutout in library.cutouts:
         image = cutout.thumbnail(given.size) if given.size > 0 else cutout.image
-        save_picture(image, unused(given.output / f"{cutout.name}.png"))
+        save_new(png_bytes(image), given.output / f"{cutout.name}.png")
     return {"output": str(given.output), "cutouts": len(library.cutouts)}
 
 

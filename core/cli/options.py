@@ -27,8 +27,18 @@ def add_settings(parser: ArgumentParser, settings: type[Settings]) -> None:
         elif get_origin(kind) is Literal:
             parser.add_argument(flag, choices=get_args(kind), default=field.default, help=about)
         else:
-            parser.add_argument(flag, type=kind or str, default=field.default, help=about, metavar=name[0].upper())
+            parse = int if kind is int else float if kind is float else str
+            parser.add_argument(flag, type=parse, default=field.default, help=about, metavar=name[0].upper())
 
 
 def read_settings(given: Namespace, settings: type[S]) -> S:
     return settings(**{name: getattr(given, name) for name in settings.model_fields})
+
+
+def refuse_overwriting_inputs(given: Namespace) -> None:
+    """One slip of tab completion shouldn't cost the original."""
+    others = {name: value for name, value in vars(given).items() if name != "output"}
+    named = [each for value in others.values() for each in (value if isinstance(value, list) else [value])]
+    output = getattr(given, "output", None)
+    if output and output.is_file() and any(isinstance(n, Path) and n.exists() and n.samefile(output) for n in named):
+        raise AtelierError(f"{output} is also an input: choose another name for the output.")

@@ -13,7 +13,9 @@ from ..studio import Module, Preview, Studio
 class TerminalStudio(Studio):
     def __init__(self, device: str | None, model_folders: Iterable[Path]) -> None:
         super().__init__(device, model_folders)
-        self._bar = tqdm(total=1.0, bar_format="{percentage:3.0f}% {bar:20} {elapsed} {desc}", leave=False, disable=None)
+        self._bar = tqdm(
+            total=1.0, bar_format="{percentage:3.0f}% {bar:20} {elapsed} {desc}", leave=False, disable=None
+        )
         self._aside: list[float] = []  # a list, since the studio's parts share it
         self.on_preview: Callable[[Preview], None] | None = None
 

@@ -79,7 +79,11 @@ def _without_specks(inside: np.ndarray) -> np.ndarray:
 
 def _ridges(distance: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """The purest pixels of parts too thin to have a solid middle."""
-    return inside & (distance >= 0.85 * ndimage.maximum_filter(distance, 7)) & (distance > 0.15 * ndimage.maximum_filter(distance, 21))
+    return (
+        inside
+        & (distance >= 0.85 * ndimage.maximum_filter(distance, 7))
+        & (distance > 0.15 * ndimage.maximum_filter(distance, 21))
+    )
 
 
 def _spread(pixels: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -108,5 +112,10 @@ def masked(image: Image.Image, mask: Image.Image) -> list[Image.Image]:
     near = max(alpha.shape) // 100 * 2 + 1  # pieces this close belong to one object
     groups, count = ndimage.label(ndimage.maximum_filter(alpha > 0.1, near))
     sizes = ndimage.sum(alpha, groups, np.arange(1, count + 1))
-    colour = _spread(pixels, ndimage.binary_erosion(alpha > 0.9, border_value=1) | (ndimage.maximum_filter(alpha, 7) < 0.9))
-    return [_assembled(image, colour, alpha * (groups == g + 1)) for g in np.flatnonzero(sizes > 0.02 * sizes.max(initial=0))]
+    colour = _spread(
+        pixels, ndimage.binary_erosion(alpha > 0.9, border_value=1) | (ndimage.maximum_filter(alpha, 7) < 0.9)
+    )
+    return [
+        _assembled(image, colour, alpha * (groups == g + 1))
+        for g in np.flatnonzero(sizes > 0.02 * sizes.max(initial=0))
+    ]

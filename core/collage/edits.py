@@ -79,10 +79,14 @@ def apply_edits(artwork: Artwork, edits: Edits) -> Artwork:
     rows = list(zip(layer.patches.tolist(), layer.sources.tolist(), layer.pinned.tolist(), strict=True))
     changes = [edits.changed.get(row) for row in range(len(rows))] + list(edits.added)
     kept = []
-    for (numbers, source, pinned), edit in zip(rows + [(_NEW_PATCH, 0, False)] * len(edits.added), changes, strict=True):
+    for (numbers, source, pinned), edit in zip(
+        rows + [(_NEW_PATCH, 0, False)] * len(edits.added), changes, strict=True
+    ):
         given = edit.model_dump(exclude_none=True) if edit else {}
         if given.get("source", source) >= len(layer.cutouts):
-            raise AtelierError(f"The edits use cut-out {given.get('source', source)}, but the snapshot has {len(layer.cutouts)}.")
+            raise AtelierError(
+                f"The edits use cut-out {given.get('source', source)}, but the snapshot has {len(layer.cutouts)}."
+            )
         if not given.get("deleted"):
             numbers = [given.get(name, number) for name, number in zip(COLUMNS, numbers, strict=True)]
             kept.append((numbers, given.get("source", source), given.get("pinned", pinned)))
@@ -104,7 +108,9 @@ def snapshot_path(name: str, folder: Path) -> Path:
     if not re.fullmatch(_SNAPSHOT, name):
         raise AtelierError(f"{name[:60]!r} is not a snapshot's name.")
     if not (folder / name).is_file():
-        raise AtelierError(f"The snapshot {folder.name}/{name} is missing from the input folder: put it back, and the edits will apply.")
+        raise AtelierError(
+            f"The snapshot {folder.name}/{name} is missing from the input folder: put it back to use the edits."
+        )
     return folder / name
 
 

@@ -19,7 +19,9 @@ def parents(losses: Tensor, method: str, transforms: Transforms) -> Tensor:
     return torch.where(everyone == loser, winner, everyone)
 
 
-def mutate(patches: Tensor, sources: Tensor, rates: Tensor, pinned: Tensor, copies: Tensor, transforms: Transforms) -> None:
+def mutate(
+    patches: Tensor, sources: Tensor, rates: Tensor, pinned: Tensor, copies: Tensor, transforms: Transforms
+) -> None:
     """In each copy, nudge every free patch and swap one for another cut-out, in place."""
     noise = torch.randn(patches.shape, generator=transforms.generator, device=patches.device)
     patches += _NOISE * noise * rates * copies[:, None, None]

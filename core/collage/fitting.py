@@ -10,9 +10,9 @@ from PIL import ImageOps
 from torch import Tensor
 
 from ..artwork import Cutout, Patch
-from ..painting.brush import read, sample_starts
 from ..pictures import blur, from_image
 from ..render.patches import affine
+from ..sampling import read, sample_starts
 from .transforms import Transforms
 
 _SIDE = 12  # px of the thumbnails that are compared
@@ -39,12 +39,20 @@ class Fitter:
         radius = transforms.usual * max(picture.shape[2:])
         error = blur((wish - picture).square().sum(1, keepdim=True), round(0.35 * radius, 1))
         window = round(0.7 * (picture[0, 0].numel() / count) ** 0.5)
-        places, _ = sample_starts(2 * (error + 1e-3).log() + where, count, min(window, round(3 * radius)), transforms.extent, transforms.generator)
+        places, _ = sample_starts(
+            2 * (error + 1e-3).log() + where,
+            count,
+            min(window, round(3 * radius)),
+            transforms.extent,
+            transforms.generator,
+        )
 
         sizes = smallness[..., None] + 0.3 * (transforms.chance(batch, count, _TRIES) - 0.5)
         tries = transforms.plain(places[:, :, None].expand(-1, -1, _TRIES, -1), sizes.clamp(0, 1))
         points = tries[..., None, :2] + (affine(tries) @ self._points).mT
-        seen = read(blur(torch.cat([picture, wish], 1), round(0.05 * radius, 1)), points.flatten(1, 2), transforms.extent)
+        seen = read(
+            blur(torch.cat([picture, wish], 1), round(0.05 * radius, 1)), points.flatten(1, 2), transforms.extent
+        )
         was, wanted = seen.unflatten(1, (count, _TRIES)).split(3, -1)  # [B, N, tries, K, 3]
 
         some = transforms.chance(len(self._alpha)).argsort()[:_MOST_CUTOUTS]
@@ -56,7 +64,9 @@ class Fitter:
         if transforms.settings.colour_space == "hsv":
             tint = (overlap.sum(-1, keepdim=True) / power.sum(-1, keepdim=True)).expand_as(tint)
         tint = tint.clamp(*transforms.tints())
-        gain = ((was - wanted).square() - wanted.square()).sum(-1) @ alpha.T + (tint * (2 * overlap - tint * power)).sum(-1)
+        gain = ((was - wanted).square() - wanted.square()).sum(-1) @ alpha.T + (
+            tint * (2 * overlap - tint * power)
+        ).sum(-1)
         # Without a little noise, the one fullest cut-out would win everywhere.
         gain = gain / alpha.sum(1).clamp(min=1).sqrt() * tries[..., Patch.SIZE, None] / transforms.usual
         gain = gain + 0.3 * gain.abs() * transforms.chance(batch, count, 1, len(some))

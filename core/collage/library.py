@@ -92,7 +92,10 @@ class Library:
         def cutouts() -> Iterator[Cutout]:
             for index in range(count):
                 studio.report(index / count)
-                image, mask = to_image(with_alpha(*split_alpha(pictures[index % len(pictures)]))), masks[index % len(masks)]
+                image, mask = (
+                    to_image(with_alpha(*split_alpha(pictures[index % len(pictures)]))),
+                    masks[index % len(masks)],
+                )
                 label = f"picture {index + 1}"
                 pieces = cutter.cut(image, label) if mask is None else masked(image, to_image(opaque(mask)[:, :1]))
                 yield from cutter.named(f"picture-{index + 1}", pieces, label)
@@ -111,7 +114,9 @@ class Library:
         for index, cutout in enumerate(self.cutouts):
             small = cutout.thumbnail(cell * 9 // 10)
             row, column = divmod(index, columns)
-            sheet.paste(small, (column * cell + (cell - small.width) // 2, row * cell + (cell - small.height) // 2), small)
+            sheet.paste(
+                small, (column * cell + (cell - small.width) // 2, row * cell + (cell - small.height) // 2), small
+            )
         return from_image(sheet)
 
 

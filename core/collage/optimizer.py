@@ -17,12 +17,13 @@ from ..settings import parse_colour
 from ..studio import Studio, in_smaller_pieces, job
 from .library import Library
 from .regions import Region, briefs
-from .run import Commission, Run
-from .transforms import T
+from .run import Run
 from .settings import CollageSettings
+from .table import Commission
 
 _TARGET_SIDE = 320  # px; a target picture is matched at this size
 _MOST_SIDE = 896
+_PAPER = (0.86, 0.83, 0.76)
 
 
 class Collage(NamedTuple):
@@ -105,5 +106,5 @@ def _shape(settings: CollageSettings, picture: Tensor | None) -> Size:
 def _plain_ground(settings: CollageSettings, target: Tensor | None) -> tuple[float, float, float]:
     if settings.blend in ("transparency", "masked_clipped", "masked_normalised"):  # sums of light start from none
         return (float(settings.invert),) * 3
-    red, green, blue = (T["ground"],) * 3 if target is None else target.mean((0, 2, 3)).tolist()
+    red, green, blue = _PAPER if target is None else target.mean((0, 2, 3)).tolist()
     return red, green, blue

@@ -50,7 +50,12 @@ def mask_region(prompt: str, mask: Tensor, library: Library | None = None) -> Re
     if not tidy(prompt) or len(rows) == 0:
         raise AtelierError("A masked region needs a prompt, and a mask that is white somewhere.")
     height, width = mask.shape[2:]
-    box = int(columns.min()) / width, int(rows.min()) / height, (int(columns.max()) + 1) / width, (int(rows.max()) + 1) / height
+    box = (
+        int(columns.min()) / width,
+        int(rows.min()) / height,
+        (int(columns.max()) + 1) / width,
+        (int(rows.max()) + 1) / height,
+    )
     return Region(Brief(tidy(prompt), box, mask), library)
 
 

@@ -60,8 +60,8 @@ def _filled(outline: np.ndarray, side: int) -> Image.Image:
     return mask.reduce(3)
 
 
-def _painted_paper(hue: float, saturation: float, value: float, chance: np.random.Generator) -> Image.Image:
-    count = 30
+def _painted_paper(colour: tuple[float, ...], chance: np.random.Generator) -> Image.Image:
+    count, (hue, saturation, value) = 30, colour
     strokes = np.zeros((count, Stroke.COLUMNS), np.float32)
     strokes[:, [Stroke.X, Stroke.Y, Stroke.SEED]] = chance.random((count, 3))
     strokes[:, Stroke.ANGLE] = chance.uniform(0, np.pi) + chance.normal(0, 0.15, count)
@@ -69,7 +69,9 @@ def _painted_paper(hue: float, saturation: float, value: float, chance: np.rando
     shades = np.clip(chance.normal((0, saturation, value), (0.015, 0.07, 0.07), (count, 3)), (-1, 0, 0), 1)
     strokes[:, Stroke.COLOUR] = [colorsys.hsv_to_rgb((hue + h * saturation) % 1, s, v) for h, s, v in shades]
     layer = StrokeLayer(torch.from_numpy(strokes), (count,), _GOUACHE)
-    return render_image(Artwork((448, 448), colorsys.hsv_to_rgb(hue, saturation, value), (layer,)), studio=Studio("cpu"))
+    return render_image(
+        Artwork((448, 448), colorsys.hsv_to_rgb(hue, saturation, value), (layer,)), studio=Studio("cpu")
+    )
 
 
 @functools.cache
@@ -77,10 +79,12 @@ def built_in() -> tuple[Cutout, ...]:
     """Painted papers, and pieces of freely licensed photographs."""
     chance = np.random.default_rng(7)
     hues = (0.0, 0.04, 0.08, 0.13, 0.24, 0.38, 0.52, 0.6, 0.93)
-    colours = [(hue, *tone) for hue in hues for tone in ((0.8, 0.88), (0.35, 0.95), (0.7, 0.45))]
+    tones = ((0.8, 0.88), (0.35, 0.95), (0.7, 0.45))
+    # At full strength, greens are a neon that no pigment has.
+    colours = [(hue, *(part * (0.75 if 0.2 < hue < 0.55 else 1) for part in tone)) for hue in hues for tone in tones]
     colours += [(0.11, 0.06, value) for value in (0.97, 0.97, 0.93, 0.75, 0.5, 0.25, 0.12, 0.1)]
     papers = [
-        Cutout(f"paper-{number}", _shaped(_painted_paper(*colour, chance), number % 2 == 0, chance))
+        Cutout(f"paper-{number}", _shaped(_painted_paper(colour, chance), number % 2 == 0, chance))
         for number, colour in enumerate(colours, 1)
     ]
     pieces = [

@@ -10,16 +10,20 @@ from ..settings import ColourText, Settings, seed_setting, setting
 
 class CollageSettings(Settings):
     prompt: str = setting("", "What the whole collage should show.")
-    count: int = setting(0, "How many patches. 0 is 300, 600 with regions, or as many as are resumed.", 0, limits.PATCHES)
+    count: int = setting(
+        0, "How many patches. 0 is 300, 600 with regions, or as many as are resumed.", 0, limits.PATCHES
+    )
     blend: Blend = setting("paper", "paper is opaque cut-outs; the others are CLIP-CLOP's sums.")
-    steps: int = setting(300, "How long to optimise.", 0, limits.STEPS)
+    steps: int = setting(320, "How long to optimise.", 0, limits.STEPS)
     seed: int = seed_setting()
     size: int = setting(1024, "The picture's long side in px.", 1, limits.SIDE)
     aspect: float = setting(0.0, "Width over height. 0 follows the connected picture, or is square.", 0, 20)
     recolour: float = setting(0.7, "How far patches may change colour. 0 keeps their own.", 0, 1)
     negative: str = setting("", "What the collage should not show.", advanced=True)
     patch_size: float = setting(1.0, "Scales all patches.", 0.1, 5, advanced=True)
-    variety: float = setting(5.0, "How many times larger the largest patch starts than the smallest.", 1, 20, advanced=True)
+    variety: float = setting(
+        5.0, "How many times larger the largest patch starts than the smallest.", 1, 20, advanced=True
+    )
     natural_sizes: bool = setting(False, "Keep the sizes that the cut-outs have relative to each other.", advanced=True)
     distortion: float = setting(0.4, "How far patches may squeeze and shear. 1 is the paper's.", 0, 1, advanced=True)
     colour_space: Literal["rgb", "hsv"] = setting(

@@ -24,12 +24,18 @@ def describe(artwork: Artwork) -> dict[str, Any]:
     rows = zip(layer.patches.tolist(), layer.sources.tolist(), layer.pinned.tolist(), strict=True)
     return {
         "extent": artwork.extent,
-        "patches": [dict(zip(COLUMNS, numbers, strict=True), source=source, pinned=pinned) for numbers, source, pinned in rows],
+        "patches": [
+            dict(zip(COLUMNS, numbers, strict=True), source=source, pinned=pinned) for numbers, source, pinned in rows
+        ],
         "cutouts": [{"name": cutout.name, "extent": cutout.extent} for cutout in layer.cutouts],
         "summed": layer.blend != "paper",
         "invert": layer.invert,
         "covered": index + 1 < len(artwork.layers),
-        "shadow": {"opacity": layer.shadow * SHADOW_OPACITY, "drop": SHADOW_DROP, "margin": 2 * SHADOW_MARGIN / SHADOW_SIDE},
+        "shadow": {
+            "opacity": layer.shadow * SHADOW_OPACITY,
+            "drop": SHADOW_DROP,
+            "margin": 2 * SHADOW_MARGIN / SHADOW_SIDE,
+        },
         "colour": {"luma": LUMA, "quarterTurn": QUARTER_TURN},
     }
 

@@ -18,7 +18,7 @@ from ..medium import Medium
 from ..settings import Record
 from .container import container_bytes, read_container
 from .images import png_bytes, read_image
-from .writing import replacing, unused
+from .writing import save_new
 
 KIND, VERSION, SUFFIX = "artwork", 1, ".atelier"
 _LARGEST = 1e5  # of any number in a table
@@ -63,7 +63,11 @@ def artwork_bytes(artwork: Artwork) -> bytes:
     for index, layer in enumerate(artwork.layers):
         if isinstance(layer, StrokeLayer):
             tensors[f"{index}.strokes"] = layer.strokes
-            layers.append(_Strokes(medium=layer.medium, passes=layer.passes, mask=layer.mask and stored(layer.mask)))
+            layers.append(
+                _Strokes(
+                    medium=layer.medium, passes=layer.passes, mask=None if layer.mask is None else stored(layer.mask)
+                )
+            )
             continue
         tensors |= {f"{index}.{name}": getattr(layer, name) for name in ("patches", "sources", "pinned")}
         if layer.history:
@@ -71,17 +75,14 @@ def artwork_bytes(artwork: Artwork) -> bytes:
             tensors |= {f"{index}.past_patches": patches, f"{index}.past_sources": sources}
         cutouts = tuple((cutout.name, stored(cutout.image)) for cutout in layer.cutouts)
         layers.append(_Patches(cutouts=cutouts, blend=layer.blend, shadow=layer.shadow, invert=layer.invert))
-    backdrop = artwork.backdrop and stored(artwork.backdrop)
+    backdrop = None if artwork.backdrop is None else stored(artwork.backdrop)
     header = _Header(size=artwork.size, background=artwork.background, backdrop=backdrop, layers=tuple(layers))
     return container_bytes(KIND, VERSION, header, tensors)
 
 
 def save_artwork(artwork: Artwork, path: Path | str) -> Path:
     """Save under `path`, or under a numbered name beside it if that is taken. Returns the name used."""
-    data, path = artwork_bytes(artwork), unused(Path(path))
-    with replacing(path) as stream:
-        stream.write(data)
-    return path
+    return save_new(artwork_bytes(artwork), Path(path))
 
 
 def load_artwork(path: Path | str) -> Artwork:
@@ -133,7 +134,8 @@ class _Contents:
             return StrokeLayer(strokes, header.passes, header.medium, mask)
 
         patches, sources = self._patches(f"{index}.", len(header.cutouts), -1)
-        pinned, history = self._table(f"{index}.pinned", torch.bool, len(patches)), ()
+        pinned = self._table(f"{index}.pinned", torch.bool, len(patches))
+        history: tuple[tuple[Tensor, Tensor], ...] = ()
         if f"{index}.past_patches" in self._tensors:
             history = tuple(zip(*self._patches(f"{index}.past_", len(header.cutouts), -1, -1), strict=True))
         cutouts = tuple(Cutout(name, self.image(image, "RGBA")) for name, image in header.cutouts)
@@ -144,5 +146,7 @@ class _Contents:
         limits.at_most(max(patches.shape[:-1]), limits.PATCHES, "patches")
         sources = self._table(f"{prefix}sources", torch.int64, *patches.shape[:-1])
         self._require(((sources >= 0) & (sources < cutouts)).all(), "a patch's cut-out")
-        self._require(((patches[..., Patch.SIZE] >= 1e-5) & (patches[..., Patch.SQUEEZE].abs() <= 4)).all(), "a patch's size")
+        self._require(
+            ((patches[..., Patch.SIZE] >= 1e-5) & (patches[..., Patch.SQUEEZE].abs() <= 4)).all(), "a patch's size"
+        )
         return patches, sources

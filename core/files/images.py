@@ -56,7 +56,12 @@ def _in_srgb(image: Image.Image) -> Image.Image:
         mode = {"GRAY": "L", "CMYK": "CMYK"}.get(embedded.profile.xcolor_space.strip(), "RGB")
         # Converting a picture often leaves a profile behind that no longer describes it.
         if mode == {"L": "L", "LA": "L", "1": "L", "CMYK": "CMYK"}.get(image.mode, "RGB"):
-            image = ImageCms.profileToProfile(image.convert(mode), embedded, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+            image = (
+                ImageCms.profileToProfile(
+                    image.convert(mode), embedded, ImageCms.createProfile("sRGB"), outputMode="RGB"
+                )
+                or image
+            )
     clean = image.convert("RGB" if alpha is None else "RGBA")
     if alpha is not None:
         clean.putalpha(alpha)

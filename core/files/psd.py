@@ -24,10 +24,15 @@ def write_psd(
 
     studio, canvas = studio or Studio(), output_size(artwork.size, size)
     flat, layers = parts.flattened_part(artwork)
-    pieces = [(name, Artwork(artwork.size, artwork.background, (piece,)), view) for name, piece, view in _pieces(layers, canvas)]
+    pieces = [
+        (name, Artwork(artwork.size, artwork.background, (piece,)), view)
+        for name, piece, view in _pieces(layers, canvas)
+    ]
     limits.at_most(sum(view.size[0] * view.size[1] for *_, view in pieces), _MOST_PIXELS, "pixels in a PSD's layers")
 
-    document = PSDImage.frompil(render_image(artwork, size, background=background, studio=studio.part(0, 0.2)).convert("RGBA"))
+    document = PSDImage.frompil(
+        render_image(artwork, size, background=background, studio=studio.part(0, 0.2)).convert("RGBA")
+    )
 
     def add(name: str, image: Image.Image, top: int = 0, left: int = 0) -> None:
         if box := image.getbbox():

@@ -46,7 +46,9 @@ def svg_bytes(artwork: Artwork, size: int = 0, *, background: bool = True, studi
             continue
         if layer.mask:
             stencil = Image.merge("LA", [Image.new("L", layer.mask.size, 255), layer.mask])
-            _image(SubElement(definitions, "mask", whole, id=f"mask-{index}", maskUnits="userSpaceOnUse"), stencil, whole)
+            _image(
+                SubElement(definitions, "mask", whole, id=f"mask-{index}", maskUnits="userSpaceOnUse"), stencil, whole
+            )
             group.set("mask", f"url(#mask-{index})")
         for one in parts.passes(layer):
             _strokes(SubElement(group, "g"), definitions, one, max(height, width))
@@ -76,11 +78,15 @@ def _strokes(group: Element, definitions: Element, layer: StrokeLayer, scale: in
 def _fading(definitions: Element, stroke: list[float], scale: int) -> str:
     """A gradient from where a stroke's opacity would be 0 to where it would be 1. Gives its id."""
     opacity, name = stroke[Stroke.OPACITY], f"fade-{len(definitions)}"
-    slope = complex(stroke[Stroke.FADE] / (stroke[Stroke.LENGTH] + 1e-9), stroke[Stroke.LEAN] / (stroke[Stroke.WIDTH] + 1e-9))
+    slope = complex(
+        stroke[Stroke.FADE] / (stroke[Stroke.LENGTH] + 1e-9), stroke[Stroke.LEAN] / (stroke[Stroke.WIDTH] + 1e-9)
+    )
     whole_way = cmath.rect(scale, stroke[Stroke.ANGLE]) / (opacity * slope.conjugate())
     start = complex(stroke[Stroke.X], stroke[Stroke.Y]) * scale - opacity * whole_way
     ends = {"x1": start.real, "y1": start.imag, "x2": (start + whole_way).real, "y2": (start + whole_way).imag}
-    gradient = SubElement(definitions, "linearGradient", {k: f"{v:.2f}" for k, v in ends.items()}, id=name, gradientUnits="userSpaceOnUse")
+    gradient = SubElement(
+        definitions, "linearGradient", {k: f"{v:.2f}" for k, v in ends.items()}, id=name, gradientUnits="userSpaceOnUse"
+    )
     for end in "01":
         SubElement(gradient, "stop", {"stop-color": hex_colour(stroke[Stroke.COLOUR]), "stop-opacity": end}, offset=end)
     return name
@@ -96,14 +102,27 @@ def _patches(group: Element, definitions: Element, layer: PatchLayer, scale: int
 
     transforms, colours, reach = affine(layer.patches), colour_matrix(layer.patches), parts.patch_reach(layer.patches)
     for row in parts.lowest_first(layer):
-        centre, size, name = layer.patches[row, :2] * scale, float(layer.patches[row, Patch.SIZE]) * scale, f"{prefix}-look-{row}"
-        look = SubElement(definitions, "filter", _box(centre.tolist(), (reach[row] * scale).tolist()), id=name, filterUnits="userSpaceOnUse")
+        centre, size, name = (
+            layer.patches[row, :2] * scale,
+            float(layer.patches[row, Patch.SIZE]) * scale,
+            f"{prefix}-look-{row}",
+        )
+        look = SubElement(
+            definitions,
+            "filter",
+            _box(centre.tolist(), (reach[row] * scale).tolist()),
+            id=name,
+            filterUnits="userSpaceOnUse",
+        )
         look.set("color-interpolation-filters", "sRGB")
         sign = -1 if layer.invert else 1
         rows = [[*(sign * colours[row, channel]).tolist(), 0, float(layer.invert)] for channel in range(3)]
-        SubElement(look, "feColorMatrix", values=" ".join(map(_numbers, [*rows, [0, 0, 0, 1, 0]])))
+        SubElement(look, "feColorMatrix", values=" ".join(map(_numbers, rows)) + " 0 0 0 1 0")
         if layer.shadow:
-            shade = {"flood-opacity": f"{layer.shadow * SHADOW_OPACITY:.3f}", "flood-color": "#fff" if layer.invert else "#000"}
+            shade = {
+                "flood-opacity": f"{layer.shadow * SHADOW_OPACITY:.3f}",
+                "flood-color": "#fff" if layer.invert else "#000",
+            }
             dx, dy, blur = (f"{share * size:.3f}" for share in (*SHADOW_DROP, 2 * SHADOW_BLUR / SHADOW_SIDE))
             SubElement(look, "feDropShadow", shade, dx=dx, dy=dy, stdDeviation=blur)
         matrix = _numbers([*(transforms[row].T.flatten() * scale / _UNIT).tolist(), *centre.tolist()])

@@ -35,6 +35,15 @@ def unused(path: Path) -> Path:
     return next(name for name in itertools.chain([path], numbered) if not name.exists())
 
 
+def save_new(data: bytes, path: Path) -> Path:
+    """Write under `path`, or a numbered name if another file has that one. Returns the name used."""
+    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+        return path
+    with replacing(path := unused(path)) as stream:
+        stream.write(data)
+    return path
+
+
 def check_writable(path: Path) -> None:
     """Fail now, instead of when the work is done."""
     folder = next(parent for parent in path.absolute().parents if parent.exists())

@@ -13,9 +13,11 @@ from ..pictures import Size, resize, scaled, size_of
 from ..studio import constant
 from .clip import Clip
 
-T = dict(zlo=0.6, zhi=1.2, persp=0.25, noise=0.02, neg=0.3, flip=1, rot=0.1, phr=0, base=0.0, negs=0, jit=0.0, roam=1.0)
-_NEG = [["an abstract collage", "a messy pile of colourful things", "a pattern of scattered objects", "noise"], ["a photo", "a painting", "a picture", "an image"]]
-_PHRASINGS = ("{}", "a photo of {}", "a painting of {}", "a picture of {}")
+# "A painting of" is left out on purpose: it draws psychedelic colours.
+_PHRASINGS = ("{}", "a photo of {}", "a clear photo of {}", "{} on a plain background", "a realistic drawing of {}")
+_NEGATIVE_WEIGHT = 0.3
+_ZOOM = (0.55, 1.2)  # the share of its region that a view spans
+_PERSPECTIVE, _TILT, _NOISE = 0.2, 0.08, 0.07
 _BYTES_PER_VIEW_PIXEL = 1500  # ViT-B/32 in fp32; larger models fall back on running out
 _GRADIENT_SCALE = 1024.0  # keeps fp16 from underflowing
 
@@ -50,9 +52,7 @@ class Critic:
         self._at_once, self._generator = at_once, generator
         device = generator.device
         wanted = {prompt: self._meaning(prompt) for prompt in {brief.prompt for brief in briefs}}
-        unwanted = T["neg"] * self._meaning(negative) if negative else 0
-        if T["base"]:
-            unwanted = unwanted + T["base"] * F.normalize(clip.read(_NEG[T["negs"]]).mean(0), dim=0)
+        unwanted = _NEGATIVE_WEIGHT * self._meaning(negative) if negative else 0
         self._texts = torch.cat([(wanted[brief.prompt] - unwanted).expand(brief.views, -1) for brief in briefs])
         self._masks = [None if brief.mask is None else resize(brief.mask, canvas).to(device) for brief in briefs]
         # From views to regions, and from regions to the whole.
@@ -61,7 +61,7 @@ class Critic:
         self._frames = torch.tensor([_frame(b.box, canvas) for b in briefs for _ in range(b.views)], device=device)
 
     def _meaning(self, prompt: str) -> Tensor:
-        return F.normalize(self._clip.read([form.format(prompt) for form in [_PHRASINGS, ("{}", "a photo of {}"), ("an illustration of {}", "{} on a plain background", "a clear picture of {}", "{}, clip art"), ("a photo of {}", "a clear photo of {}", "{} on a plain background", "a realistic drawing of {}")][T["phr"]]]).mean(0), dim=0)
+        return F.normalize(self._clip.read([form.format(prompt) for form in _PHRASINGS]).mean(0), dim=0)
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""
@@ -99,21 +99,18 @@ class Critic:
             sampled = F.grid_sample(seen.flatten(0, 1).expand(len(grid), -1, -1, -1), grid, align_corners=False)
             views.append(sampled.unflatten(1, (-1, 4)).transpose(0, 1))
         colour, inside = torch.cat(views, 1).split([3, 1], 2)
-        if T["jit"]:
-            j = torch.rand(len(self._frames), 5, 1, 1, generator=self._generator, device=device) * T["jit"]
-            colour = torch.lerp(colour, colour.mean(2, keepdim=True), j[:, :1] * 2) * (1 + j[:, 1:2] - T["jit"] / 2 + (j[:, 2:] - T["jit"] / 2) * 0.3)
         noise = torch.rand(colour.shape[1:], generator=self._generator, device=device).sub_(0.5)
-        return colour + (greys * (1 - inside.detach())).add(noise, alpha=T["noise"] * 3.4)
+        return colour + (greys * (1 - inside.detach())).add(noise, alpha=_NOISE)
 
     def _grids(self) -> Tensor:
         """A random zoom, shift, tilt, mirror and perspective for each view, in `grid_sample`'s terms."""
         chance = torch.rand(8, len(self._frames), 1, 1, generator=self._generator, device=self._frames.device) * 2 - 1
         x, y, half_width, half_height, slack_x, slack_y = self._frames.T[..., None, None]
-        zoom = (T["zlo"] + T["zhi"]) / 2 + chance[0] * (T["zhi"] - T["zlo"]) / 2
+        zoom = (sum(_ZOOM) + chance[0] * (_ZOOM[1] - _ZOOM[0])) / 2
         t = torch.linspace(-1, 1, self._clip.side, device=x.device)
-        u, v = t * (chance[1].sign() if T["flip"] else 1), t[:, None]
-        depth = zoom / (1 + T["persp"] * (chance[2] * u + chance[3] * v))
-        tilt, roam = T["rot"] * chance[4], (1 - zoom).abs() * T["roam"] + 0.05
+        u, v = t * chance[1].sign(), t[:, None]
+        depth = zoom / (1 + _PERSPECTIVE * (chance[2] * u + chance[3] * v))
+        tilt, roam = _TILT * chance[4], (1 - zoom).abs() * 0.8 + 0.05
         across = x + half_width * ((u + tilt * v) * depth + (roam + slack_x) * chance[5])
         down = y + half_height * ((v - tilt * u) * depth + (roam + slack_y) * chance[6])
         return torch.stack([across, down], -1)

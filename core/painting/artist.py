@@ -64,7 +64,7 @@ class Artist:
         if self.networks is None:
             return None, None
         networks = copy.deepcopy(self.networks).to(device, half_precision(device))
-        networks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        networks.to(memory_format=torch.channels_last)
         return networks.artist if self.paints else None, networks.decoder
 
 

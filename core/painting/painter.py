@@ -11,7 +11,21 @@ from .. import limits
 from ..artwork import Artwork, StrokeLayer
 from ..errors import AtelierError
 from ..medium import Medium
-from ..pictures import Size, cover, fit_mask, output_size, shrink, single, size_of, split_alpha, to_image, with_alpha, blur, resize, with_long_side
+from ..pictures import (
+    Size,
+    blur,
+    cover,
+    fit_mask,
+    output_size,
+    resize,
+    shrink,
+    single,
+    size_of,
+    split_alpha,
+    to_image,
+    with_alpha,
+    with_long_side,
+)
 from ..render.compose import render_artwork
 from ..render.strokes import draw_strokes
 from ..render.view import View
@@ -19,8 +33,8 @@ from ..settings import Settings, seed_setting, setting
 from ..studio import Studio, job
 from . import rules
 from .artist import Artist
-from .refine import Refinement, refine
 from .networks import ArtistNetwork
+from .refine import Refinement, refine
 from .rules import Pass
 from .technique import Laid, Scene, choose_ground, lay_passes
 
@@ -116,7 +130,12 @@ def _placed(
 
 @torch.no_grad()
 def _lay(
-    network: ArtistNetwork | None, medium: Medium, scene: Scene, passes: list[Pass], generator: torch.Generator, studio: Studio
+    network: ArtistNetwork | None,
+    medium: Medium,
+    scene: Scene,
+    passes: list[Pass],
+    generator: torch.Generator,
+    studio: Studio,
 ) -> Laid:
     done: list[Laid] = []
 

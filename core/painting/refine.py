@@ -127,7 +127,9 @@ def _for_fidelity(laid: Laid, how: Refinement, generator: torch.Generator, studi
             table.copy_(torch.cat([table[:, kept], on_top], 1))
         rate.copy_(canvas.units(adam.values) * step)
 
-    problem = Problem(adam, loss, after(how.steps), hold_then_fall(0.5), lambda: canvas.paint(adam.values), move_the_idle)
+    problem = Problem(
+        adam, loss, after(how.steps), hold_then_fall(0.5), lambda: canvas.paint(adam.values), move_the_idle
+    )
     return optimize(problem, studio)
 
 

@@ -17,6 +17,7 @@ from ..medium import Medium
 from ..pictures import Size, blur, per_channel, resize, size_of, with_long_side
 from ..render.strokes import draw_strokes
 from ..render.view import View
+from ..sampling import read, sample_starts
 from ..settings import parse_colour
 from ..studio import constant
 from . import brush, rules
@@ -118,24 +119,26 @@ def lay_pass(
         logits = logits + 12 * (resize(scene.mask, size).clamp(max=0.5) + 1e-3).log()
     room = scene.spacing * math.sqrt(medium.strokes / this.count)  # between this pass's strokes, spread evenly
     window = round(pixels * min(0.6 * room, (6 - 2.5 * this.level) * this.width + mixing / pixels))
-    starts, log_probability = brush.sample_starts(logits, this.count, None if covers else max(window, 3), extent, generator)
+    starts, log_probability = sample_starts(logits, this.count, None if covers else max(window, 3), extent, generator)
 
     width = torch.full_like(log_probability, this.width)
     if scene.focus is not None:
-        width = width * (1 - 0.4 * this.level * brush.read(scene.focus, starts[:, :, None], extent)[..., 0, 0])
+        width = width * (1 - 0.4 * this.level * read(scene.focus, starts[:, :, None], extent)[..., 0, 0])
     chance = torch.rand(*width.shape, 6, generator=generator, device=width.device)
     reach = width * rules.usual_length(medium) * (0.8 + 0.4 * chance[..., 0])
     path = brush.trace(directions, starts, reach, extent, generator)
     pictures = torch.cat([subject, seen], 1)
-    strokes = _classic_strokes(medium, path, width, brush.read(pictures, path.detach(), extent), chance)
+    strokes = _classic_strokes(medium, path, width, read(pictures, path.detach(), extent), chance)
     if network is not None and features is not None:
         glance = _glance(strokes.detach(), width, pictures, extent)
         padded = (extent[0] * 2 * features.shape[3] / size[1], extent[1] * 2 * features.shape[2] / size[0])
-        local = brush.read(features.float(), starts[:, :, None], padded)[:, :, 0]
+        local = read(features.float(), starts[:, :, None], padded)[:, :, 0]
         strokes = _adjusted(strokes, width, network.adjust(torch.cat([glance, say * local], -1)), medium, say)
     strokes = _within(strokes + _broken_colour(medium, chance), *rules.bounds(medium, width))
     opacity = strokes[..., Stroke.OPACITY] * brush.start_credit(log_probability)
-    return Laid(torch.cat([strokes[..., : Stroke.OPACITY], opacity[..., None], strokes[..., Stroke.FADE :]], -1), width, entropy)
+    return Laid(
+        torch.cat([strokes[..., : Stroke.OPACITY], opacity[..., None], strokes[..., Stroke.FADE :]], -1), width, entropy
+    )
 
 
 def _classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor, chance: Tensor) -> Tensor:
@@ -149,7 +152,15 @@ def _classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor,
     if len(medium.colours) == 1:  # with one colour, pressure is the only way to vary tone
         width = width * (0.4 + 2 * (subject - canvas).abs().mean(-1))
     zero = torch.zeros_like(angle)
-    shape = [angle, length, width, bend, wave, medium.swell * (chance[..., 1] - 0.5) * medium.taper, zero - medium.taper]
+    shape = [
+        angle,
+        length,
+        width,
+        bend,
+        wave,
+        medium.swell * (chance[..., 1] - 0.5) * medium.taper,
+        zero - medium.taper,
+    ]
     rest = torch.stack([zero + opacity, zero, zero, chance[..., 2]], -1)
     return torch.cat([path[:, :, brush.TRACE_STEPS], torch.stack(shape, -1), colour, rest], -1)
 
@@ -168,9 +179,13 @@ def _glance(strokes: Tensor, width: Tensor, pictures: Tensor, extent: tuple[floa
     along, aside = t * length, aside + bend.clamp(-0.5, 0.5) * length * t * t.clamp(-1, 1)
     cos, sin = angle.cos(), angle.sin()
     points = torch.stack([x + along * cos - aside * sin, y + along * sin + aside * cos], -1).flatten(2, 3)
-    subject, canvas = brush.read(pictures, points, extent).split(3, -1)
+    subject, canvas = read(pictures, points, extent).split(3, -1)
     middle = subject[:, :, subject.shape[2] // 2, None]
-    itself = [strokes[..., Stroke.COLOUR] - middle[:, :, 0], 2 * middle[:, :, 0] - 1, strokes[..., Stroke.BEND : Stroke.WEDGE]]
+    itself = [
+        strokes[..., Stroke.COLOUR] - middle[:, :, 0],
+        2 * middle[:, :, 0] - 1,
+        strokes[..., Stroke.BEND : Stroke.WEDGE],
+    ]
     return torch.cat([5 * (subject - middle).flatten(2), 5 * (subject - canvas).flatten(2), *itself], -1)
 
 
@@ -178,7 +193,23 @@ def _adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium, sa
     assert change.shape[-1] == ADJUSTMENTS
     stretch, press = math.log(medium.longest / medium.shortest) / 2 + 0.2, math.log(medium.pressure) + 0.2
     colour = 0.5
-    most = (round(say, 2), round(2 * say, 2), 0.8, stretch, press, 0.5, 0.3, 0.9, 0.9, colour, colour, colour, 0.6, medium.fade, medium.fade)
+    most = (
+        round(say, 2),
+        round(2 * say, 2),
+        0.8,
+        stretch,
+        press,
+        0.5,
+        0.3,
+        0.9,
+        0.9,
+        colour,
+        colour,
+        colour,
+        0.6,
+        medium.fade,
+        medium.fade,
+    )
     change = change.tanh() * constant(most, change.device)
     angle, length = strokes[..., Stroke.ANGLE], strokes[..., Stroke.LENGTH]
     along, aside = change[..., 0] * length, change[..., 1] * width

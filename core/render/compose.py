@@ -35,7 +35,12 @@ def render_artwork(artwork: Artwork, size: int = 0, *, background: bool = True, 
 
 @job
 def render_image(
-    artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None, window: View | None = None
+    artwork: Artwork,
+    size: int = 0,
+    *,
+    background: bool = True,
+    studio: Studio | None = None,
+    window: View | None = None,
 ) -> Image.Image:
     """The same as `render_artwork` in 8 bits, for print sizes: the picture is never whole as floats."""
     whole = window or View.whole(output_size(artwork.size, size))

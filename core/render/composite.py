@@ -26,9 +26,7 @@ class Pairs(NamedTuple):
     y: Tensor  # [P, TILE, 1]
 
 
-def accumulate(
-    step: Callable[[Pairs, Tensor], Tensor], bins: Bins, batch: int, size: Size, channels: int
-) -> Tensor:
+def accumulate(step: Callable[[Pairs, Tensor], Tensor], bins: Bins, batch: int, size: Size, channels: int) -> Tensor:
     """Fold the pairs into a canvas, topmost first, and return it as `[B, channels, H, W]`.
 
     `step` takes some pairs and the canvas so far, as `[tiles + 1, channels, AREA]`.

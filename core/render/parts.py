@@ -24,7 +24,9 @@ def lowest_first(layer: PatchLayer) -> list[int]:
 
 
 def some_patches(layer: PatchLayer, rows: list[int]) -> PatchLayer:
-    return replace(layer, patches=layer.patches[rows], sources=layer.sources[rows], pinned=layer.pinned[rows], history=())
+    return replace(
+        layer, patches=layer.patches[rows], sources=layer.sources[rows], pinned=layer.pinned[rows], history=()
+    )
 
 
 def is_summed(layer: StrokeLayer | PatchLayer) -> bool:
@@ -56,4 +58,6 @@ def outlines(strokes: Tensor, blunt: float, steps: int = 12) -> Tensor:
     along = length * t + half * out / blunt
     beyond = along / length.clamp(min=1e-9)
     across = half * aside + length * t * (bend * (2 * beyond - t) + wave * t * (3 * beyond - 2 * t))
-    return torch.stack([x + along * angle.cos() - across * angle.sin(), y + along * angle.sin() + across * angle.cos()], -1)
+    return torch.stack(
+        [x + along * angle.cos() - across * angle.sin(), y + along * angle.sin() + across * angle.cos()], -1
+    )

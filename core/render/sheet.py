@@ -35,10 +35,10 @@ def silhouette(cutout: Cutout) -> Image.Image:
 class Sheet:
     """Premultiplied RGBA texels, one int32 each, so that one load fetches all four channels."""
 
-    def __init__(self, cutouts: Sequence[Cutout], wanted: Iterable[tuple[int, int]], device: torch.device):
+    def __init__(self, cutouts: Sequence[Cutout], wanted: Iterable[tuple[int, int]], device: torch.device) -> None:
         """Pack the wanted (cut-out, level) pairs. The rest are transparent."""
         parts = [np.zeros((2 * BORDER) ** 2, np.int32)]
-        slots = np.tile(np.int32([0, 2 * BORDER, 2 * BORDER]), (len(cutouts), LEVELS + 1, 1))
+        slots = np.tile(np.array([0, 2 * BORDER, 2 * BORDER], np.int32), (len(cutouts), LEVELS + 1, 1))
         density = np.ones((len(cutouts), LEVELS + 1, 2), np.float32)
         offset = len(parts[0])
         for source, level in sorted(set(wanted), reverse=True):

@@ -68,7 +68,9 @@ def _shapes(strokes: Tensor, view: View) -> Tensor:
     place = (x * view.scale - view.left, y * view.scale - view.top, angle.cos(), angle.sin())
     outline = (length, bend * length, wave * length, width, wedge * width, belly * width)
     opacity = opacity * (true_width / width) * (MAX_ALPHA - 1e-4)
-    return torch.stack([*place, *outline, red, green, blue, opacity, opacity * fade / length, opacity * lean / width], -1)
+    return torch.stack(
+        [*place, *outline, red, green, blue, opacity, opacity * fade / length, opacity * lean / width], -1
+    )
 
 
 def _brush(strokes: Tensor, shapes: Tensor, medium: Medium, *edges: Tensor | float) -> Brush:

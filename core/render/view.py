@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from ..pictures import Size
+from ..sampling import read
 
 
 @dataclass(frozen=True)
@@ -54,5 +54,5 @@ class View:
     def stretched(self, picture: Tensor) -> Tensor:
         """This window's part of a picture that is stretched over the whole canvas."""
         y, x = self.centres(picture.device)
-        grid = torch.meshgrid(x * (2 / self.canvas[1]) - 1, y * (2 / self.canvas[0]) - 1, indexing="xy")
-        return F.grid_sample(picture, torch.stack(grid, -1)[None], padding_mode="border", align_corners=False)
+        points = torch.stack(torch.meshgrid(x, y, indexing="xy"), -1)[None]
+        return read(picture, points, self.canvas[::-1]).permute(0, 3, 1, 2)

@@ -19,7 +19,9 @@ def applied(artwork, **state):
 
 def test_edits_change_what_they_name_and_nothing_else():
     artwork = making.artwork(making.patch_layer(3), making.stroke_layer())
-    layer, strokes = applied(artwork, changed={0: {"deleted": True}, 2: {"shear": 0.25, "pinned": True}}, added=[{"source": 1}]).layers
+    layer, strokes = applied(
+        artwork, changed={0: {"deleted": True}, 2: {"shear": 0.25, "pinned": True}}, added=[{"source": 1}]
+    ).layers
     wanted = making.patches(3)[1:]
     wanted[1, Patch.SHEAR] = 0.25
     assert torch.equal(layer.patches[:2], wanted) and strokes is artwork.layers[1]
@@ -41,14 +43,20 @@ def test_any_state_renders_or_is_refused(changed, added):
         assert render_artwork(artwork, 40).isfinite().all()
 
 
-@pytest.mark.parametrize("text", ["{", "[" * 10**5, " " * 2**23, json.dumps({"version": 2, "snapshot": NAME})], ids=["cut", "deep", "long", "newer"])
+@pytest.mark.parametrize(
+    "text",
+    ["{", "[" * 10**5, " " * 2**23, json.dumps({"version": 2, "snapshot": NAME})],
+    ids=["cut", "deep", "long", "newer"],
+)
 def test_unreadable_state_is_refused(text):
     with pytest.raises(AtelierError):
         edits.parse_edits(text)
 
 
 def test_edits_never_meet_another_artwork(tmp_path):
-    first, again, other = (edits.take_snapshot(making.artwork(making.patch_layer(seed=seed)), tmp_path) for seed in (0, 0, 1))
+    first, again, other = (
+        edits.take_snapshot(making.artwork(making.patch_layer(seed=seed)), tmp_path) for seed in (0, 0, 1)
+    )
     assert first == again != other
     (tmp_path / other).replace(tmp_path / first)
     with pytest.raises(AtelierError, match="has been changed"):

@@ -92,7 +92,11 @@ def patch_set(shapes, protocol=3, order="C"):
     return arrays, stream.getvalue()
 
 
-@given(st.lists(st.tuples(st.integers(1, 300), st.integers(1, 9)), min_size=1, max_size=5), st.sampled_from([3, 4]), st.sampled_from("CF"))
+@given(
+    st.lists(st.tuples(st.integers(1, 300), st.integers(1, 9)), min_size=1, max_size=5),
+    st.sampled_from([3, 4]),
+    st.sampled_from("CF"),
+)
 def test_arnheims_patch_sets_are_read_exactly(tmp_path, shapes, protocol, order):
     arrays, data = patch_set(shapes, protocol, order)
     (tmp_path / "set.npy").write_bytes(data)

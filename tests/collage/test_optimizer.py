@@ -4,7 +4,16 @@ import making
 import pytest
 import torch
 
-from comfyui_atelier.core import AtelierError, CollageSettings, Library, compare, grid_regions, make_collage, mask_region, render_artwork
+from comfyui_atelier.core import (
+    AtelierError,
+    CollageSettings,
+    Library,
+    compare,
+    grid_regions,
+    make_collage,
+    mask_region,
+    render_artwork,
+)
 from comfyui_atelier.core.artwork import Blend, Patch
 from comfyui_atelier.core.collage import evolution
 from comfyui_atelier.core.collage.regions import briefs
@@ -21,7 +30,15 @@ TARGET = making.photo("coffee")
 def collage(cpu):
     def make(library=None, regions=(), target=None, background=None, resume=None, **settings):
         settings = CollageSettings(**{"count": 40, "steps": 25, "size": 128} | settings)
-        return make_collage(library or making.library(), settings, regions=regions, target=target, background=background, resume=resume, studio=cpu)
+        return make_collage(
+            library or making.library(),
+            settings,
+            regions=regions,
+            target=target,
+            background=background,
+            resume=resume,
+            studio=cpu,
+        )
 
     return make
 
@@ -36,13 +53,20 @@ def test_every_blend_approaches_a_target_without_clip(blend, collage, cpu):
 def test_the_final_picture_is_what_was_optimised(collage):
     target = making.photo("coffee", 600)
     artwork, scores = collage(target=target, size=1024, shadow=1)
-    assert psnr(making.resize(render_artwork(artwork), (261, 392)), making.resize(target, (261, 392))) == pytest.approx(scores[-1], abs=0.4)
+    assert psnr(making.resize(render_artwork(artwork), (261, 392)), making.resize(target, (261, 392))) == pytest.approx(
+        scores[-1], abs=0.4
+    )
 
 
 def test_a_prompt_steers_a_collage_and_the_seed_repeats_it(collage):
     first, again, other = (collage(prompt=prompt, steps=12, views=1) for prompt in ("blue", "blue", "orange"))
-    blueness = [float(picture[:, 2].mean() - picture[:, 0].mean()) for picture in (render_artwork(each.artwork) for each in (first, other))]
-    assert blueness[0] > blueness[1] + 0.03 and torch.equal(first.artwork.layers[0].patches, again.artwork.layers[0].patches)
+    blueness = [
+        float(picture[:, 2].mean() - picture[:, 0].mean())
+        for picture in (render_artwork(each.artwork) for each in (first, other))
+    ]
+    assert blueness[0] > blueness[1] + 0.03 and torch.equal(
+        first.artwork.layers[0].patches, again.artwork.layers[0].patches
+    )
     assert first.plot().shape == (1, 3, 320, 512) and len(first.scores) == 12
 
 
@@ -79,7 +103,10 @@ def test_views_one_after_another_give_what_they_give_together(mean, cpu, cat_and
     picture, asked = cat_and_coffee.clone().requires_grad_(), briefs("breakfast", grid_regions("a cat | coffee"), 1)
     together, serial = (critic(cpu, asked, mean=mean, at_once=count)(picture) for count in (3, 1))
     assert serial.item() == pytest.approx(together.item(), abs=2e-3)
-    assert torch.cosine_similarity(*(torch.autograd.grad(loss, picture)[0].flatten() for loss in (together, serial)), 0) > 0.98
+    assert (
+        torch.cosine_similarity(*(torch.autograd.grad(loss, picture)[0].flatten() for loss in (together, serial)), 0)
+        > 0.98
+    )
     assert critic(cpu, asked, mean="harmonic")(cat_and_coffee) < critic(cpu, asked)(cat_and_coffee)
 
 
@@ -100,14 +127,18 @@ def test_limits_keep_cutouts_recognisable(collage):
 
 
 def test_natural_sizes(collage):
-    (layer,) = collage(Library((making.square("red", 20), making.square("white", 60))), target=TARGET, natural_sizes=True).artwork.layers
+    (layer,) = collage(
+        Library((making.square("red", 20), making.square("white", 60))), target=TARGET, natural_sizes=True
+    ).artwork.layers
     small, large = (layer.patches[layer.sources == source, Patch.SIZE].unique().item() for source in (0, 1))
     assert large == pytest.approx(3 * small)
 
 
 def test_patches_are_chosen_by_fit(collage):
     target = torch.cat([left := from_image(making.left_half()), 0 * left, 1 - left], 1)
-    (layer,) = collage(Library((making.square("red"), making.square("blue"))), target=target, recolour=0, steps=0).artwork.layers
+    (layer,) = collage(
+        Library((making.square("red"), making.square("blue"))), target=target, recolour=0, steps=0
+    ).artwork.layers
     assert ((layer.patches[:, Patch.X] > 0.5) == layer.sources).float().mean() > 0.9
 
 
@@ -123,7 +154,9 @@ def test_pinned_patches_stay_exactly_through_evolution(method, collage):
     layer = replace(making.patch_layer(), pinned=torch.arange(12) < 6)
     layer.patches[0, Patch.X] = -3
     settings = {"population": 3, "evolution": method, "evolve_every": 2, "count": 15, "recolour": 0.1, "steps": 45}
-    (after,) = collage(Library((making.square("red"),)), resume=making.artwork(layer), target=TARGET, **settings).artwork.layers
+    (after,) = collage(
+        Library((making.square("red"),)), resume=making.artwork(layer), target=TARGET, **settings
+    ).artwork.layers
     assert torch.equal(after.patches[:6], layer.patches[:6]) and torch.equal(after.sources[:6], layer.sources[:6])
     assert after.pinned.tolist() == [True] * 6 + [False] * 9 and (after.patches[6:12] != layer.patches[6:]).any(1).all()
     assert len(after.cutouts) == 4
@@ -139,11 +172,16 @@ def test_the_microbial_loser_becomes_a_mutated_winner(cpu):
         assert copies.sum() == 1 and losses[parents[copies]] < losses[copies]
     patches, sources = making.patches(4, 10), torch.full((4, 10), -1)
     evolution.mutate(patches, sources, torch.tensor(0.01), torch.zeros(10, dtype=torch.bool), copies, transforms)
-    assert torch.equal((sources >= 0).sum(1), copies.long()) and torch.equal((patches != making.patches(4, 10)).all(2).all(1), copies)
+    assert torch.equal((sources >= 0).sum(1), copies.long()) and torch.equal(
+        (patches != making.patches(4, 10)).all(2).all(1), copies
+    )
 
 
 def test_a_search_starts_better(collage):
-    assert collage(target=TARGET, count=4, steps=1, search=30).scores[0] > collage(target=TARGET, count=4, steps=1).scores[0]
+    assert (
+        collage(target=TARGET, count=4, steps=1, search=30).scores[0]
+        > collage(target=TARGET, count=4, steps=1).scores[0]
+    )
 
 
 def test_dirdist_turns_patches_along_the_target(collage):

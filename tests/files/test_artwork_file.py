@@ -9,7 +9,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from comfyui_atelier.core import MEDIA, AtelierError, load_artist, load_artwork, load_picture, render_artwork, save_artwork
+from comfyui_atelier.core import (
+    MEDIA,
+    AtelierError,
+    load_artist,
+    load_artwork,
+    load_picture,
+    render_artwork,
+    save_artwork,
+)
 from comfyui_atelier.core.artwork import Blend
 from comfyui_atelier.core.files.artwork_file import artwork_bytes
 from comfyui_atelier.core.painting.artist import SHIPPED
@@ -19,7 +27,9 @@ KEPT = Path(__file__).parent / "kept"
 
 def everything(seed=0, medium="oil", blend="paper", count=5):
     patches = making.patch_layer(count, seed, blend=blend, shadow=0.5)
-    patches = replace(patches, pinned=torch.arange(count) == 1, history=((patches.patches.flip(0), patches.sources),) * 2)
+    patches = replace(
+        patches, pinned=torch.arange(count) == 1, history=((patches.patches.flip(0), patches.sources),) * 2
+    )
     strokes = making.stroke_layer(count, medium, seed, making.left_half())
     return making.artwork(patches, strokes, backdrop=making.sample("rocket").resize((16, 12)))
 
@@ -34,11 +44,14 @@ def test_an_artwork_comes_back_whole(tmp_path, seed, medium, blend, count):
 
 
 def test_a_file_of_version_1_still_looks_as_it_did():
-    assert (render_artwork(load_artwork(KEPT / "version-1.atelier")) - load_picture(KEPT / "version-1.png")).abs().max() < 0.01
+    assert (
+        render_artwork(load_artwork(KEPT / "version-1.atelier")) - load_picture(KEPT / "version-1.png")
+    ).abs().max() < 0.01
 
 
 def test_saving_never_overwrites(tmp_path):
-    assert [save_artwork(everything(), tmp_path / "a.atelier").name for _ in range(3)] == ["a.atelier", "a-2.atelier", "a-3.atelier"]
+    names = [save_artwork(everything(seed), tmp_path / "a.atelier").name for seed in (0, 0, 1, 2)]
+    assert names == ["a.atelier", "a.atelier", "a-2.atelier", "a-3.atelier"]
 
 
 def opens_or_is_refused(path):
@@ -67,7 +80,10 @@ def rewritten(folder, change):
     return path
 
 
-@given(st.sampled_from(["0.patches", "1.strokes"]), st.lists(st.tuples(st.integers(0, 11), st.sampled_from([0, 1e-30, 1e-5, -1, 4, 1e5, -1e5])), max_size=4))
+@given(
+    st.sampled_from(["0.patches", "1.strokes"]),
+    st.lists(st.tuples(st.integers(0, 11), st.sampled_from([0, 1e-30, 1e-5, -1, 4, 1e5, -1e5])), max_size=4),
+)
 def test_extreme_numbers_render_or_are_refused(tmp_path, table, changes):
     def change(_, tensors):
         for column, value in changes:

@@ -11,7 +11,15 @@ import resvg_py
 import torch
 from PIL import Image
 
-from comfyui_atelier.core import AtelierError, RenderSettings, TimelapseSettings, export_artwork, export_timelapse, load_picture, render_artwork
+from comfyui_atelier.core import (
+    AtelierError,
+    RenderSettings,
+    TimelapseSettings,
+    export_artwork,
+    export_timelapse,
+    load_picture,
+    render_artwork,
+)
 from comfyui_atelier.core.artwork import Cutout
 from comfyui_atelier.core.pictures import from_image, opaque
 from comfyui_atelier.core.timelapse import frames
@@ -20,14 +28,23 @@ ARTWORKS = {
     "painting": making.artwork(making.stroke_layer()),
     "collage": making.artwork(making.patch_layer(shadow=0.6)),
     "inverted": making.artwork(making.patch_layer(invert=True, shadow=0.6)),
-    "mixed": making.artwork(making.stroke_layer(), making.patch_layer(), making.stroke_layer(seed=1, mask=making.left_half()), backdrop=making.sample("cat")),
+    "mixed": making.artwork(
+        making.stroke_layer(),
+        making.patch_layer(),
+        making.stroke_layer(seed=1, mask=making.left_half()),
+        backdrop=making.sample("cat"),
+    ),
     "summed": making.artwork(making.patch_layer(blend="opacity"), making.stroke_layer(6)),
 }
-EACH = pytest.mark.parametrize(("name", "background"), [(name, True) for name in ARTWORKS] + [("mixed", False), ("inverted", False)])
+EACH = pytest.mark.parametrize(
+    ("name", "background"), [(name, True) for name in ARTWORKS] + [("mixed", False), ("inverted", False)]
+)
 
 
 def mismatch(image, name, background):
-    return making.difference(opaque(from_image(image)), opaque(render_artwork(ARTWORKS[name], 400, background=background)))
+    return making.difference(
+        opaque(from_image(image)), opaque(render_artwork(ARTWORKS[name], 400, background=background))
+    )
 
 
 @EACH
@@ -53,7 +70,9 @@ def stacked(path):
     for layer in reversed(document.layers):
         channels = layer.get_image_data()
         image = Image.merge("RGBA", [Image.fromarray(channels[index]) for index in (0, 1, 2, -1)])
-        canvas.alpha_composite(image, (round(layer.center_x - layer.width / 2), round(layer.center_y - layer.height / 2)))
+        canvas.alpha_composite(
+            image, (round(layer.center_x - layer.width / 2), round(layer.center_y - layer.height / 2))
+        )
     return canvas
 
 
@@ -76,7 +95,9 @@ def test_a_psd_has_a_layer_for_each_patch_and_pass(tmp_path):
 
 def test_a_timelapse_runs_from_the_blank_canvas_to_the_artwork(tmp_path):
     layer = making.patch_layer()
-    layer = replace(layer, history=((layer.patches + torch.eye(12)[0] * 0.08, layer.sources), (layer.patches, layer.sources)))
+    layer = replace(
+        layer, history=((layer.patches + torch.eye(12)[0] * 0.08, layer.sources), (layer.patches, layer.sources))
+    )
     artwork, settings = making.artwork(making.stroke_layer(), layer), TimelapseSettings(frames=9, size=102)
     film, final = [from_image(frame) for frame in frames(artwork, settings)], render_artwork(artwork, 102)
     assert {frame.shape for frame in film} == {(1, 3, 76, 102)} and film[0].std((2, 3)).max() < 1e-6
@@ -99,5 +120,7 @@ def test_pictures_with_and_without_the_background(tmp_path):
 @pytest.mark.parametrize("suffix", [".png", ".svg", ".psd"])
 def test_a_cancelled_export_leaves_no_file(suffix, tmp_path):
     with pytest.raises(making.Cancelled):
-        export_artwork(ARTWORKS["mixed"], tmp_path / f"a{suffix}", RenderSettings(size=1100), studio=making.CancelsAfter(2))
+        export_artwork(
+            ARTWORKS["mixed"], tmp_path / f"a{suffix}", RenderSettings(size=1100), studio=making.CancelsAfter(2)
+        )
     assert list(tmp_path.iterdir()) == []

@@ -78,7 +78,13 @@ def test_sixteen_bit_colour(tmp_path):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"", "damaged"), (b"%!PS-Adobe-3.0 EPSF-3.0", "not one of"), (png(96, 64, 8, bytes(99)), "damaged"), (png(13_000, 13_000, 8, b""), "Too many pixels"), (png(90_000, 90_000, 8, b""), "Too many pixels")],
+    [
+        (b"", "damaged"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0", "not one of"),
+        (png(96, 64, 8, bytes(99)), "damaged"),
+        (png(13_000, 13_000, 8, b""), "Too many pixels"),
+        (png(90_000, 90_000, 8, b""), "Too many pixels"),
+    ],
     ids=["empty", "postscript", "cut", "large", "huge"],
 )
 def test_an_unusable_file_is_named(data, cause, tmp_path):
@@ -96,4 +102,6 @@ def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch)
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(AtelierError, match="No space left"):
         save_picture(GREY, tmp_path / "out.png")
-    assert [path.name for path in tmp_path.iterdir()] == ["out.png"] and torch.equal(load_picture(tmp_path / "out.png"), from_image(CLEAN))
+    assert [path.name for path in tmp_path.iterdir()] == ["out.png"] and torch.equal(
+        load_picture(tmp_path / "out.png"), from_image(CLEAN)
+    )

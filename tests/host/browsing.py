@@ -7,7 +7,13 @@ from contextlib import contextmanager
 from comfy_server import ROOT
 from playwright.sync_api import sync_playwright
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 @contextmanager
@@ -19,9 +25,14 @@ def chromium():
 class Tab:
     def __init__(self, browser, server, vue=False):
         self.server, self.errors = server, []
-        server.request("/api/settings", {"Comfy.TutorialCompleted": True, "Comfy.VueNodes.Enabled": vue, "Comfy.Minimap.Visible": False})
+        server.request(
+            "/api/settings",
+            {"Comfy.TutorialCompleted": True, "Comfy.VueNodes.Enabled": vue, "Comfy.Minimap.Visible": False},
+        )
         self.page = browser.new_context(viewport={"width": 1600, "height": 1200}).new_page()
-        self.page.on("pageerror", lambda error: "/extensions/" in (error.stack or "") and self.errors.append(error.stack))
+        self.page.on(
+            "pageerror", lambda error: "/extensions/" in (error.stack or "") and self.errors.append(error.stack)
+        )
         self.page.goto(server.url)
         self._ready()
 
@@ -34,7 +45,8 @@ class Tab:
 
     def _ready(self):
         self.page.wait_for_function(
-            "window.LiteGraph?.registered_node_types.AtelierBrushArtist && window.app?.extensionManager?.workflow.activeWorkflow"
+            "window.LiteGraph?.registered_node_types.AtelierBrushArtist"
+            " && window.app?.extensionManager?.workflow.activeWorkflow"
             " && !app.extensionManager.spinner",
             timeout=120_000,
         )
@@ -51,23 +63,37 @@ class Tab:
 
     def on_node(self, node, script, argument=None):
         """Evaluate `script` with `node` as the node of that id."""
-        return self.page.evaluate(f"([id, given]) => {{ const node = app.graph.getNodeById(id); return {script} }}", [node, argument])
+        return self.page.evaluate(
+            f"([id, given]) => {{ const node = app.graph.getNodeById(id); return {script} }}", [node, argument]
+        )
 
     def nodes(self, kind):
-        return self.page.evaluate("kind => app.graph.nodes.filter(node => node.type === kind).map(node => node.id)", kind)
+        return self.page.evaluate(
+            "kind => app.graph.nodes.filter(node => node.type === kind).map(node => node.id)", kind
+        )
 
     def set(self, node, **values):
-        self.on_node(node, "Object.entries(given).forEach(([name, value]) => node.widgets.find(w => w.name === name).value = value)", values)
+        self.on_node(
+            node,
+            "Object.entries(given).forEach(([name, value]) => node.widgets.find(w => w.name === name).value = value)",
+            values,
+        )
 
     def value(self, node, name):
         return self.on_node(node, "node.widgets.find(widget => widget.name === given).value", name)
 
     def look_at(self, node):
-        self.on_node(node, "(app.canvas.ds.scale = 1, app.canvas.ds.offset = [420 - node.pos[0], 190 - node.pos[1]], app.canvas.setDirty(true, true))")
+        self.on_node(
+            node,
+            "(app.canvas.ds.scale = 1,"
+            " app.canvas.ds.offset = [420 - node.pos[0], 190 - node.pos[1]], app.canvas.setDirty(true, true))",
+        )
         self.page.wait_for_timeout(400)
 
     def queue(self):
-        with self.page.expect_response(lambda response: response.url.endswith("/prompt") and response.request.method == "POST") as sent:
+        with self.page.expect_response(
+            lambda response: response.url.endswith("/prompt") and response.request.method == "POST"
+        ) as sent:
             self.page.evaluate("app.queuePrompt(0)")
         answer = sent.value.json()
         assert sent.value.ok and not answer["node_errors"], answer
@@ -79,7 +105,9 @@ class Tab:
     def record(self, event):
         """Keep the details of the server's events of one kind, for `wait_for`."""
         self.page.evaluate(
-            "name => { (window.seen ??= {})[name] = []; app.api.addEventListener(name, event => seen[name].push(event.detail)) }", event
+            "name => { (window.seen ??= {})[name] = [];"
+            " app.api.addEventListener(name, event => seen[name].push(event.detail)) }",
+            event,
         )
 
     def wait_for(self, event, test="true"):

@@ -50,7 +50,9 @@ class Editor:
     def on_screen(self, x, y):
         box, (width, height) = self.root.locator(".atelier-overlay").bounding_box(), self.artwork().extent
         scale = min(box["width"] / width, box["height"] / height)
-        return box["x"] + box["width"] / 2 + (x - width / 2) * scale, box["y"] + box["height"] / 2 + (y - height / 2) * scale
+        return box["x"] + box["width"] / 2 + (x - width / 2) * scale, box["y"] + box["height"] / 2 + (
+            y - height / 2
+        ) * scale
 
     def click(self, x, y):
         self.page.mouse.click(*self.on_screen(x, y))
@@ -95,14 +97,19 @@ def test_three_rounds_of_stop_edit_and_resume(vue, browser, server):
             if vue:
                 tab.page.locator(f'[data-node-id="{second}"]').get_by_role("button", name="Stop and keep").click()
             else:
-                place = "app.canvasPosToClientPos([node.pos[0] + 150, node.pos[1] + node.widgets.find(w => w.name === given).y + 10])"
+                down = "node.widgets.find(widget => widget.name === given).y + 10"
+                place = f"app.canvasPosToClientPos([node.pos[0] + 150, node.pos[1] + {down}])"
                 tab.page.mouse.click(*tab.on_node(second, place, "Stop and keep"))
             assert server.pictures(server.outputs(prompt)[str(save)])[0].shape == (1, 3, 256, 256)
             return {str(node) for node in tab.page.evaluate("seen.executing")}
 
         assert str(first) in run_then_stop()
         places = []
-        for between, corner in ((tab.reload, (0.1, 0.1)), (lambda: (server.restart(), tab.reload()), (0.9, 0.1)), (None, (0.1, 0.9))):
+        for between, corner in (
+            (tab.reload, (0.1, 0.1)),
+            (lambda: (server.restart(), tab.reload()), (0.9, 0.1)),
+            (None, (0.1, 0.9)),
+        ):
             editor = Editor(tab)
             editor.ready()
             before = editor.patches()
@@ -203,7 +210,9 @@ def test_every_tool_then_undo_and_redo(editor):
 
 @pytest.mark.parametrize("look", [{"shadow": 0.6}, {"invert": True, "shadow": 0.6}, {"blend": "opacity"}], ids=str)
 def test_the_canvas_shows_what_python_renders(look, editor):
-    editor.hold(making.artwork(making.stroke_layer(medium="oil"), making.patch_layer(**look), making.stroke_layer(4, seed=1)))
+    editor.hold(
+        making.artwork(making.stroke_layer(medium="oil"), making.patch_layer(**look), making.stroke_layer(4, seed=1))
+    )
     assert editor.mismatch() < 0.004
 
 

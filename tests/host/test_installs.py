@@ -12,7 +12,10 @@ from comfy_server import ROOT, Server
 
 from comfyui_atelier import core
 
-PAINT = {"cat": ("AtelierSamplePhotograph", {"name": "cat"}), "paint": ("AtelierBrushArtist", {"subject": ["cat", 0], "effort": "instant", "strokes": 300})}
+PAINT = {
+    "cat": ("AtelierSamplePhotograph", {"name": "cat"}),
+    "paint": ("AtelierBrushArtist", {"subject": ["cat", 0], "effort": "instant", "strokes": 300}),
+}
 # Finds the package in the first folder given, ahead of the checkout, and checks that it did.
 COMMAND = """
 import sys
@@ -38,7 +41,11 @@ def repository(tmp_path_factory):
         if (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
-    for command in (["init"], ["add", "."], ["-c", "user.name=Tests", "-c", "user.email=tests@example.org", "commit", "-m", "Copy"]):
+    for command in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=Tests", "-c", "user.email=tests@example.org", "commit", "-m", "Copy"],
+    ):
         run("git", *command, cwd=folder)
     return folder
 
@@ -55,16 +62,49 @@ def test_the_wheel_runs_the_demo(repository, tmp_path):
     packed = {name.removeprefix("comfyui_atelier/") for name in zipfile.ZipFile(wheel).namelist()}
     tracked = run("git", "ls-files", "core", "nodes", "web", "weights", "workflows", cwd=repository).stdout.splitlines()
     assert set(tracked) <= packed
-    run(sys.executable, "-c", COMMAND + "sys.exit(main())", installed(wheel, tmp_path / "site"), "demo", "-o", "demo", "--size", 300, cwd=tmp_path)
-    painting, inspired, collage = (core.load_picture(tmp_path / "demo" / f"{name}.png") for name in ("painting", "inspired", "collage"))
-    assert making.correlation(painting, making.photo()) > 0.9 and making.correlation(inspired, making.photo("coffee")) > 0.6
+    run(
+        sys.executable,
+        "-c",
+        COMMAND + "sys.exit(main())",
+        installed(wheel, tmp_path / "site"),
+        "demo",
+        "-o",
+        "demo",
+        "--size",
+        300,
+        cwd=tmp_path,
+    )
+    painting, inspired, collage = (
+        core.load_picture(tmp_path / "demo" / f"{name}.png") for name in ("painting", "inspired", "collage")
+    )
+    assert (
+        making.correlation(painting, making.photo()) > 0.9
+        and making.correlation(inspired, making.photo("coffee")) > 0.6
+    )
     assert collage.shape == (1, 3, 300, 300) and collage.std() > 0.1
 
 
 def test_an_install_from_git_paints_without_numba(repository, tmp_path):
     making.sample("cat").save(tmp_path / "cat.png")
-    script, site = COMMAND + "sys.modules['numba'] = None; sys.exit(main())", installed(f"git+{repository.as_uri()}", tmp_path / "site")
-    done = run(sys.executable, "-c", script, site, "paint", "cat.png", "-o", "a.png", "--strokes", 60, "--device", "cpu", cwd=tmp_path)
+    script, site = (
+        COMMAND + "sys.modules['numba'] = None; sys.exit(main())",
+        installed(f"git+{repository.as_uri()}", tmp_path / "site"),
+    )
+    done = run(
+        sys.executable,
+        "-c",
+        script,
+        site,
+        "paint",
+        "cat.png",
+        "-o",
+        "a.png",
+        "--strokes",
+        60,
+        "--device",
+        "cpu",
+        cwd=tmp_path,
+    )
     assert done.stderr.count("pip install numba") == 1
     assert making.correlation(core.load_picture(tmp_path / "a.png"), making.photo()) > 0.7
 
@@ -78,7 +118,9 @@ def test_a_clone_works_then_moved_and_read_only(repository, tmp_path):
     for path in [second, *second.rglob("*")]:
         path.chmod(0o555 if path.is_dir() else 0o444)
     try:
-        with Server(tmp_path, pack=None, environment={"XDG_CACHE_HOME": str(tmp_path / "cache")}, obey_permissions=True) as server:
+        with Server(
+            tmp_path, pack=None, environment={"XDG_CACHE_HOME": str(tmp_path / "cache")}, obey_permissions=True
+        ) as server:
             assert making.difference(server.show(["paint", 0], **PAINT)[0], wanted) == 0
             (script,) = (url for url in server.get("/extensions") if url.endswith("/atelier.js"))
             assert b"registerExtension" in server.request(script)
@@ -89,5 +131,9 @@ def test_a_clone_works_then_moved_and_read_only(repository, tmp_path):
 
 
 def test_importing_loads_no_heavy_library_and_nothing_for_the_network():
-    loaded = run(sys.executable, "-c", "import comfyui_atelier.core, json, sys; print(json.dumps(list(sys.modules)))").stdout
-    assert not {"numba", "scipy", "skimage", "open_clip", "huggingface_hub", "psd_tools", "triton"} & set(json.loads(loaded))
+    loaded = run(
+        sys.executable, "-c", "import comfyui_atelier.core, json, sys; print(json.dumps(list(sys.modules)))"
+    ).stdout
+    assert not {"numba", "scipy", "skimage", "open_clip", "huggingface_hub", "psd_tools", "triton"} & set(
+        json.loads(loaded)
+    )

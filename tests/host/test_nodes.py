@@ -50,21 +50,32 @@ def test_every_node_has_a_help_page_that_is_up_to_date(server):
 def test_a_node_gives_what_python_gives(server):
     (shown,) = server.show(["paint", 0], cat=CAT, paint=painter(effort="quick", seed=5))
     settings = core.PaintSettings(**QUICKLY | {"effort": "quick", "seed": 5})
-    wanted = core.render_artwork(core.paint(making.photo(side=451), core.load_artist("oil"), settings, studio=core.Studio("cpu")))
+    wanted = core.render_artwork(
+        core.paint(making.photo(side=451), core.load_artist("oil"), settings, studio=core.Studio("cpu"))
+    )
     assert (shown - wanted).abs().max() < 0.01
 
 
 def test_a_batch_gives_a_result_for_every_picture(server):
-    graph = {"cat": CAT, "dark": ("ImageInvert", {"image": ["cat", 0]}), "both": ("ImageBatch", {"image1": ["cat", 0], "image2": ["dark", 0]})}
+    graph = {
+        "cat": CAT,
+        "dark": ("ImageInvert", {"image": ["cat", 0]}),
+        "both": ("ImageBatch", {"image1": ["cat", 0], "image2": ["dark", 0]}),
+    }
     graph["paint"] = painter("both")
     for node in (
         ("AtelierRenderArtwork", {"artwork": ["paint", 1], "size": 64}),
         ("AtelierDecoder", {"painting": ["paint", 0], "artist": ["paint", 2]}),
         ("AtelierCollageOptimizer", {"target": ["both", 0], "steps": 2, "size": 64}),
-        ("AtelierStyleTransferImagination", {"subject": ["both", 0], "inspiration": ["cat", 0], "effort": "draft", "size": 32, "colour": "subject"}),
+        (
+            "AtelierStyleTransferImagination",
+            {"subject": ["both", 0], "inspiration": ["cat", 0], "effort": "draft", "size": 32, "colour": "subject"},
+        ),
     ):
         first, second = server.show(["last", 0], **graph, last=node)
-        assert making.correlation(first, making.photo()) > 0.5 > -0.3 > making.correlation(second, making.photo()), node[0]
+        assert making.correlation(first, making.photo()) > 0.5 > -0.3 > making.correlation(second, making.photo()), (
+            node[0]
+        )
     text = server.run(**graph, last=("AtelierDirdist", {"first": ["both", 0], "second": ["cat", 0]}))["last"]["text"]
     assert text == ["0.0000, 0.0000"]
 
@@ -73,10 +84,18 @@ def test_load_images_masks_do_what_was_meant(server):
     plain, clear = loaded(server, "plain.png", making.sample("cat")), loaded(server, "clear.png", half_transparent())
     (bare,) = server.show(["paint", 0], cat=plain, paint=painter())
     for invert in (False, True):  # the placeholder is no mask either way
-        assert torch.equal(bare, server.show(["paint", 0], cat=plain, paint=painter(mask=["cat", 1], focus=["cat", 1], invert_mask=invert))[0])
+        assert torch.equal(
+            bare,
+            server.show(["paint", 0], cat=plain, paint=painter(mask=["cat", 1], focus=["cat", 1], invert_mask=invert))[
+                0
+            ],
+        )
 
     joined = ("JoinImageWithAlpha", {"image": ["cat", 0], "alpha": ["cat", 1]})
-    for graph in ({"paint": painter(mask=["cat", 1], invert_mask=True)}, {"joined": joined, "paint": painter("joined")}):
+    for graph in (
+        {"paint": painter(mask=["cat", 1], invert_mask=True)},
+        {"joined": joined, "paint": painter("joined")},
+    ):
         (painting,) = server.show(["paint", 0], cat=clear, **graph)
         assert painting[..., 68:].min() > 0.98 and painting[..., :60].mean() < 0.6
         assert (painting[:, 2] - painting[:, 1]).max() < 0.25  # no magenta
@@ -96,7 +115,10 @@ def test_a_library_reads_configured_folders_and_notices_changes(server):
 
 
 def test_a_medium_and_regions_reach_their_jobs(server):
-    medium = ("AtelierMedium", {"palette_size": 8, "based_on": "ink", "based_on.palette": "red", "based_on.ground": "FFFFFF"})
+    medium = (
+        "AtelierMedium",
+        {"palette_size": 8, "based_on": "ink", "based_on.palette": "red", "based_on.ground": "FFFFFF"},
+    )
     (drawing,) = server.show(["paint", 0], cat=CAT, medium=medium, paint=painter(medium=["medium", 0], style="classic"))
     assert drawing[:, 0].min() > 0.9 and drawing[:, 1].min() < 0.2
 
@@ -106,7 +128,10 @@ def test_a_medium_and_regions_reach_their_jobs(server):
         "blues": ("AtelierPatchLibrary", {"images": ["blue", 0], "method": "alpha"}),
         "scraps": ("AtelierPatchLibrary", {}),
         "regions": ("AtelierPromptRegions", {"prompts": "the sea | | | ", "library": ["blues", 0]}),
-        "collage": ("AtelierCollageOptimizer", {"library": ["scraps", 0], "regions": ["regions", 0], "steps": 1, "aspect": 2}),
+        "collage": (
+            "AtelierCollageOptimizer",
+            {"library": ["scraps", 0], "regions": ["regions", 0], "steps": 1, "aspect": 2},
+        ),
     }
     (collage,) = server.show(["collage", 0], **graph)
     assert collage.shape == (1, 3, 512, 1024) and collage[0, 0, :, :300].mean() < 0.15 < collage[0, 0, :, 600:].mean()
@@ -115,10 +140,20 @@ def test_a_medium_and_regions_reach_their_jobs(server):
 def test_saving_never_overwrites_and_what_is_saved_loads(server):
     graph, names = {"cat": CAT, "paint": painter()}, []
     for kind, size in (("atelier", 0), ("atelier", 1), ("svg", 0), ("psd", 0), ("png", 2000), ("timelapse (webp)", 64)):
-        save = ("AtelierSaveArtwork", {"artwork": ["paint", 1], "filename_prefix": "kept/ü", "format": kind, "size": size, "frames": 5})
+        save = (
+            "AtelierSaveArtwork",
+            {"artwork": ["paint", 1], "filename_prefix": "kept/ü", "format": kind, "size": size, "frames": 5},
+        )
         names += server.run(**graph, save=save)["save"]["text"]
-    assert len(set(names)) == 6 and Image.open(server.output / names[4]).width == 2000 and Image.open(server.output / names[5]).n_frames == 5
-    load, render = ("AtelierLoadArtwork", {"file": f"{names[0]} [output]"}), ("AtelierRenderArtwork", {"artwork": ["load", 0]})
+    assert (
+        len(set(names)) == 6
+        and Image.open(server.output / names[4]).width == 2000
+        and Image.open(server.output / names[5]).n_frames == 5
+    )
+    load, render = (
+        ("AtelierLoadArtwork", {"file": f"{names[0]} [output]"}),
+        ("AtelierRenderArtwork", {"artwork": ["load", 0]}),
+    )
     assert torch.equal(server.show(["render", 0], load=load, render=render)[0], server.show(["paint", 0], **graph)[0])
 
     film = ("AtelierTimelapse", {"artwork": ["load", 0], "frames": 4, "size": 75})
@@ -129,7 +164,13 @@ def test_saving_never_overwrites_and_what_is_saved_loads(server):
 
 def test_training_keeps_a_checkpoint_when_cancelled_resumes_and_appears_in_load_artist(server):
     def training(steps):
-        return {"cat": CAT, "train": ("AtelierTrainArtist", {"name": "mine", "folder": "(connected images)", "images": ["cat", 0], "steps": steps, "batch": 1})}
+        return {
+            "cat": CAT,
+            "train": (
+                "AtelierTrainArtist",
+                {"name": "mine", "folder": "(connected images)", "images": ["cat", 0], "steps": steps, "batch": 1},
+            ),
+        }
 
     prompt, path = server.queue(**training(10**6)), server.base / "models" / "atelier_artists" / "mine.safetensors"
     time.sleep(4)
@@ -141,33 +182,66 @@ def test_training_keeps_a_checkpoint_when_cancelled_resumes_and_appears_in_load_
     server.run(**training(stopped.steps + 2))
     resumed = core.load_artist(path).provenance
     assert resumed.finished and resumed.seconds > stopped.seconds
-    graph = {"cat": CAT, "mine": ("AtelierLoadArtist", {"name": "mine.safetensors"}), "paint": painter(artist=["mine", 0])}
+    graph = {
+        "cat": CAT,
+        "mine": ("AtelierLoadArtist", {"name": "mine.safetensors"}),
+        "paint": painter(artist=["mine", 0]),
+    }
     assert making.correlation(server.show(["paint", 0], **graph)[0], making.photo()) > 0.7
 
 
 def test_edits_work_with_no_browser_and_leave_the_input_unrun(server):
     artwork = making.artwork(making.patch_layer(2))
-    state = {"version": 1, "snapshot": take_snapshot(artwork, server.input / "atelier-snapshots"), "changed": {0: {"deleted": True}, 1: {"deleted": True}}}
+    state = {
+        "version": 1,
+        "snapshot": take_snapshot(artwork, server.input / "atelier-snapshots"),
+        "changed": {0: {"deleted": True}, 1: {"deleted": True}},
+    }
     failing = ("AtelierCollageOptimizer", {"prompt": ""})
-    (shown,) = server.show(["edit", 1], failing=failing, edit=("AtelierCollageEditor", {"artwork": ["failing", 1], "edits": json.dumps(state)}))
+    (shown,) = server.show(
+        ["edit", 1],
+        failing=failing,
+        edit=("AtelierCollageEditor", {"artwork": ["failing", 1], "edits": json.dumps(state)}),
+    )
     assert (shown - torch.tensor(artwork.background).view(1, 3, 1, 1)).abs().max() < 0.005
 
 
 GONE = json.dumps({"version": 1, "snapshot": "0" * 32 + ".atelier"})
 REFUSED = {
-    "no decoder": {"paint": painter(style="classic"), "it": ("AtelierDecoder", {"painting": ["paint", 0], "artist": ["paint", 2]})},
+    "no decoder": {
+        "paint": painter(style="classic"),
+        "it": ("AtelierDecoder", {"painting": ["paint", 0], "artist": ["paint", 2]}),
+    },
     "strokes": {"it": painter(strokes=3)},
     "needs a prompt": {"it": ("AtelierCollageOptimizer", {"prompt": " \r\n"})},
     "longer than": {"it": ("AtelierCollageOptimizer", {"prompt": "a red hen " * 40})},
     "not a colour": {"it": ("AtelierCollageOptimizer", {"prompt": "a", "ground": "blurple"})},
     "not an open_clip model": {"it": ("AtelierCollageOptimizer", {"prompt": "a", "model": "../../model.openai"})},
-    "ViT-B-32.cut.safetensors is damaged": {"it": ("AtelierCollageOptimizer", {"prompt": "a", "model": "ViT-B-32.cut"})},
-    "0{32}.atelier is missing": {"edit": ("AtelierCollageEditor", {"edits": GONE}), "it": ("ImageInvert", {"image": ["edit", 1]})},
-    "can't be read": {"edit": ("AtelierCollageEditor", {"edits": GONE.replace("000", "../")}), "it": ("ImageInvert", {"image": ["edit", 1]})},
-    "inside the output folder": {"paint": painter(), "it": painter(), "save": ("AtelierSaveArtwork", {"artwork": ["paint", 1], "filename_prefix": "../out", "format": "png"})},
-    "no folders": {"it": painter(), "train": ("AtelierTrainArtist", {"name": "../out", "folder": "(connected images)", "images": ["cat", 0]})},
-    "one image output": {"paint": painter(), "it": ("AtelierTimelapse", {"artwork": ["paint", 1], "frames": 10_000, "size": 4096})},
-}  # fmt: skip
+    "ViT-B-32.cut.safetensors is damaged": {
+        "it": ("AtelierCollageOptimizer", {"prompt": "a", "model": "ViT-B-32.cut"})
+    },
+    "0{32}.atelier is missing": {
+        "edit": ("AtelierCollageEditor", {"edits": GONE}),
+        "it": ("ImageInvert", {"image": ["edit", 1]}),
+    },
+    "can't be read": {
+        "edit": ("AtelierCollageEditor", {"edits": GONE.replace("000", "../")}),
+        "it": ("ImageInvert", {"image": ["edit", 1]}),
+    },
+    "inside the output folder": {
+        "paint": painter(),
+        "it": painter(),
+        "save": ("AtelierSaveArtwork", {"artwork": ["paint", 1], "filename_prefix": "../out", "format": "png"}),
+    },
+    "no folders": {
+        "it": painter(),
+        "train": ("AtelierTrainArtist", {"name": "../out", "folder": "(connected images)", "images": ["cat", 0]}),
+    },
+    "one image output": {
+        "paint": painter(),
+        "it": ("AtelierTimelapse", {"artwork": ["paint", 1], "frames": 10_000, "size": 4096}),
+    },
+}
 
 
 @pytest.mark.parametrize("cause", REFUSED)
@@ -185,10 +259,16 @@ def test_a_workflow_cannot_name_a_path_outside_the_hosts_folders(server, tmp_pat
     for link, graph in (
         (["it", 1], {"it": ("AtelierPatchLibrary", {"folder": str(tmp_path)})}),
         (["it", 1], {"it": ("AtelierPatchLibrary", {"folder": ".."})}),
-        (["it", 0], {"load": ("AtelierLoadArtwork", {"file": str(private)}), "it": ("AtelierRenderArtwork", {"artwork": ["load", 0]})}),
+        (
+            ["it", 0],
+            {
+                "load": ("AtelierLoadArtwork", {"file": str(private)}),
+                "it": ("AtelierRenderArtwork", {"artwork": ["load", 0]}),
+            },
+        ),
         (["it", 0], {"cat": CAT, "it": painter(style=str(ROOT / "weights" / "oil.safetensors"))}),
     ):
-        with pytest.raises(Failed, match="value_not_in_list|AtelierError"):
+        with pytest.raises(Failed, match=r"value_not_in_list|AtelierError"):
             server.show(link, **graph)
     with pytest.raises(Failed, match="not a snapshot's name"):
         server.request("/atelier/snapshots/..%2F..%2Fpaths.yaml")
@@ -196,7 +276,10 @@ def test_a_workflow_cannot_name_a_path_outside_the_hosts_folders(server, tmp_pat
 
 def test_fifty_runs_do_not_grow_the_server(server):
     def run(seed):
-        collage = ("AtelierCollageOptimizer", {"resume": ["paint", 1], "prompt": "a cat", "views": 1, "steps": 1, "count": 20, "size": 512})
+        collage = (
+            "AtelierCollageOptimizer",
+            {"resume": ["paint", 1], "prompt": "a cat", "views": 1, "steps": 1, "count": 20, "size": 512},
+        )
         server.show(["collage", 0], cat=CAT, paint=painter(seed=seed, size=512), collage=collage)
         return psutil.Process(server.process.pid).memory_info().rss
 

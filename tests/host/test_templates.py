@@ -11,7 +11,13 @@ from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.pictures import resize
 
 TEMPLATES = sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
-SUBJECTS = {"Paint a photograph": "coffee", "Paint from an inspiration": "cat", "Four inspirations": "cat", "Decode a painting": "astronaut", "Mixed media": "coffee"}
+SUBJECTS = {
+    "Paint a photograph": "coffee",
+    "Paint from an inspiration": "cat",
+    "Four inspirations": "cat",
+    "Decode a painting": "astronaut",
+    "Mixed media": "coffee",
+}
 FEWER_STEPS = {
     "AtelierBrushArtist": {"effort": "instant"},
     "AtelierStyleTransferImagination": {"effort": "draft", "size": 128},

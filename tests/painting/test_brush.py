@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from comfyui_atelier.core import MEDIA
 from comfyui_atelier.core.painting import brush, rules
+from comfyui_atelier.core.sampling import sample_starts
 
 SQUARE = (1.0, 1.0)
 
@@ -37,7 +38,13 @@ def test_strokes_run_along_stripes_in_either_direction(degrees):
 def test_a_stroke_follows_a_circle():
     y, x = torch.meshgrid(*[torch.linspace(-1, 1, 64)] * 2, indexing="ij")
     twice = 2 * torch.atan2(x, -y)
-    path = brush.trace(torch.stack([twice.cos(), twice.sin()])[None], torch.tensor([[[0.8, 0.5]]]), torch.tensor([[0.15]]), SQUARE, seeded())
+    path = brush.trace(
+        torch.stack([twice.cos(), twice.sin()])[None],
+        torch.tensor([[[0.8, 0.5]]]),
+        torch.tensor([[0.15]]),
+        SQUARE,
+        seeded(),
+    )
     assert ((path - 0.5).norm(dim=-1) - 0.3).abs().max() < 0.012
     assert brush.fit_curve(path)[2].abs().item() == pytest.approx(0.25, abs=0.06)
 
@@ -53,8 +60,10 @@ def test_the_end_of_a_stroke_has_a_gradient_to_every_direction_on_the_way():
 def test_starts_follow_their_distribution_and_keep_apart():
     logits = torch.zeros(400, 1, 8, 8)
     logits[..., 4:] = math.log(3)
-    assert (brush.sample_starts(logits, 1, 3, SQUARE, seeded())[0][..., 0] > 0.5).float().mean() == pytest.approx(0.75, abs=0.06)
-    points = brush.sample_starts(torch.zeros(1, 1, 64, 64), 30, 7, SQUARE, seeded())[0][0]
+    assert (sample_starts(logits, 1, 3, SQUARE, seeded())[0][..., 0] > 0.5).float().mean() == pytest.approx(
+        0.75, abs=0.06
+    )
+    points = sample_starts(torch.zeros(1, 1, 64, 64), 30, 7, SQUARE, seeded())[0][0]
     assert torch.pdist(points).min() > 3 / 64
 
 

@@ -4,7 +4,18 @@ import making
 import pytest
 import torch
 
-from comfyui_atelier.core import MEDIA, Artist, AtelierError, DecodeSettings, PaintSettings, compare, decode, load_artist, paint, render_artwork
+from comfyui_atelier.core import (
+    MEDIA,
+    Artist,
+    AtelierError,
+    DecodeSettings,
+    PaintSettings,
+    compare,
+    decode,
+    load_artist,
+    paint,
+    render_artwork,
+)
 from comfyui_atelier.core.artwork import Stroke
 from comfyui_atelier.core.objectives.pixels import psnr
 from comfyui_atelier.core.painting.media import palette_of
@@ -16,7 +27,15 @@ def painted(cpu):
     def paint_with(artist="oil", subject=None, focus=None, mask=None, over=None, **settings):
         artist = load_artist(artist) if isinstance(artist, str) else artist
         settings = PaintSettings(**{"strokes": 300, "effort": "instant"} | settings)
-        return paint(making.photo() if subject is None else subject, artist, settings, focus=focus, mask=mask, over=over, studio=cpu)
+        return paint(
+            making.photo() if subject is None else subject,
+            artist,
+            settings,
+            focus=focus,
+            mask=mask,
+            over=over,
+            studio=cpu,
+        )
 
     return paint_with
 
@@ -30,7 +49,12 @@ def test_a_shipped_artist_paints_its_subject_within_its_mediums_limits(name, pai
     strokes, spacing = artwork.layers[0].strokes, (artwork.extent[0] * artwork.extent[1] / 600) ** 0.5
     width, opacity = strokes[:, Stroke.WIDTH] / spacing, strokes[:, Stroke.OPACITY]
     assert len(strokes) == 600 and strokes[:, Stroke.BEND].abs().max() <= medium.curvature + 1e-6
-    assert 0.999 * medium.finest / medium.pressure <= width.min() <= width.max() <= 1.001 * medium.broadest * medium.pressure
+    assert (
+        0.999 * medium.finest / medium.pressure
+        <= width.min()
+        <= width.max()
+        <= 1.001 * medium.broadest * medium.pressure
+    )
     assert medium.min_opacity - 1e-6 <= opacity.min() <= opacity.max() <= medium.max_opacity + 1e-6
     if medium.colours:
         assert (strokes[:, None, Stroke.COLOUR] - torch.tensor(medium.colours)).abs().amax(2).amin(1).max() < 1e-6
@@ -65,7 +89,9 @@ def test_the_same_seed_gives_exactly_the_same_picture(name, painted):
 
 @pytest.mark.parametrize("size", [(90, 300), (301, 77)])
 def test_oil_reaches_the_edges(size, painted):
-    cover = render_artwork(painted(subject=making.resize(making.photo("coffee"), size), strokes=2000), background=False)[0, 3]
+    cover = render_artwork(
+        painted(subject=making.resize(making.photo("coffee"), size), strokes=2000), background=False
+    )[0, 3]
     assert cover.shape == size and min(edge.mean() for edge in (cover[0], cover[-1], cover[:, 0], cover[:, -1])) > 0.85
 
 
@@ -97,7 +123,9 @@ def test_hidden_colour_changes_nothing(as_alpha, painted):
     def picture(hidden):
         subject, mask = making.photo().clone(), torch.ones(1, 1, 85, 128)
         subject[..., 64:], mask[..., 64:] = hidden, 0
-        return render_artwork(painted(subject=torch.cat([subject, mask], 1)) if as_alpha else painted(subject=subject, mask=mask))
+        return render_artwork(
+            painted(subject=torch.cat([subject, mask], 1)) if as_alpha else painted(subject=subject, mask=mask)
+        )
 
     assert torch.equal(picture(0), picture(0.7)) and picture(0)[..., 66:].min() > 0.99
 
@@ -119,7 +147,9 @@ def test_the_decoder_sees_through_the_medium_at_any_size(name, painted):
         painting = render_artwork(artwork, size)
         seen = decode(painting, load_artist(name), DecodeSettings(strokes=900))
         assert seen.shape == painting.shape
-        assert making.difference(seen, making.photo(side=451)) < 0.7 * making.difference(painting, making.photo(side=451))
+        assert making.difference(seen, making.photo(side=451)) < 0.7 * making.difference(
+            painting, making.photo(side=451)
+        )
 
 
 def test_the_decoder_in_strips_gives_the_same(cpu):

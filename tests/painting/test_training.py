@@ -15,7 +15,9 @@ from comfyui_atelier.core.pictures import cover
 
 @pytest.fixture(scope="module")
 def photographs():
-    return Photographs.from_pictures(torch.cat([cover(making.photo(name, 300), (256, 256)) for name in ("cat", "coffee")]))
+    return Photographs.from_pictures(
+        torch.cat([cover(making.photo(name, 300), (256, 256)) for name in ("cat", "coffee")])
+    )
 
 
 def weights(artist):
@@ -38,7 +40,10 @@ def test_training_lowers_the_loss_and_every_head_learns(photographs, tmp_path, c
 
 def test_the_discriminator_changes_what_is_learned(photographs, tmp_path, cpu):
     settings = [TrainSettings(steps=4, batch=1, discriminator=weight) for weight in (0, 0, 2)]
-    plain, again, judged = (weights(train(photographs, MEDIA["flat"], tmp_path / f"{i}.safetensors", s, studio=cpu)) for i, s in enumerate(settings))
+    plain, again, judged = (
+        weights(train(photographs, MEDIA["flat"], tmp_path / f"{i}.safetensors", s, studio=cpu))
+        for i, s in enumerate(settings)
+    )
     assert torch.equal(plain, again) and not torch.equal(plain, judged)
 
 
@@ -57,16 +62,45 @@ def test_a_cancelled_training_resumes_and_another_never_overwrites_it(photograph
     counting = making.CancelsAfter(2 * (8 - stopped.provenance.steps))  # too few checks to start again
     done = train(photographs, MEDIA["ink"], path, settings, studio=counting)
     assert (done.provenance.steps, done.provenance.finished, read_artist(path)[1]) == (8, True, {})
-    assert (done.medium, done.provenance.settings["seed"], done.provenance.training_list) == (MEDIA["ink"], 3, photographs.list_digest)
+    assert (done.medium, done.provenance.settings["seed"], done.provenance.training_list) == (
+        MEDIA["ink"],
+        3,
+        photographs.list_digest,
+    )
     assert torch.equal(weights(done), weights(load_artist(path)))
 
 
 def test_two_processes_under_torchrun_share_their_gradients(tmp_path):
     making.sample("cat").save(tmp_path / "cat.png")
-    command = ["-m", "comfyui_atelier.core.cli", "train", tmp_path, "--steps", "3", "--batch", "1", "--device", "cpu", "--json", "-o"]
+    command = [
+        "-m",
+        "comfyui_atelier.core.cli",
+        "train",
+        tmp_path,
+        "--steps",
+        "3",
+        "--batch",
+        "1",
+        "--device",
+        "cpu",
+        "--json",
+        "-o",
+    ]
     for count in (1, 2):
-        torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={count}"]
-        done = subprocess.run([*torchrun, *command, tmp_path / "out" / f"{count}.safetensors"], capture_output=True, text=True, timeout=240)
+        torchrun = [
+            sys.executable,
+            "-m",
+            "torch.distributed.run",
+            "--standalone",
+            "--local-addr=127.0.0.1",
+            f"--nproc-per-node={count}",
+        ]
+        done = subprocess.run(
+            [*torchrun, *command, tmp_path / "out" / f"{count}.safetensors"],
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
         assert done.returncode == 0, done.stderr
         assert json.loads(done.stdout)["steps"] == 3
     alone, together = (weights(load_artist(tmp_path / "out" / f"{count}.safetensors")) for count in (1, 2))

@@ -19,7 +19,9 @@ def mixed(medium="oil"):
 
 def one_patch(image, size=0.4, angle=0.3):
     row = torch.tensor([[0.5, 0.5, angle, size, 0, 0, 1, 1, 1, 0, 1, 0]])
-    return Artwork((128, 128), (1, 1, 1), (PatchLayer(row, torch.tensor([0]), torch.tensor([False]), (Cutout("", image),)),))
+    return Artwork(
+        (128, 128), (1, 1, 1), (PatchLayer(row, torch.tensor([0]), torch.tensor([False]), (Cutout("", image),)),)
+    )
 
 
 @pytest.mark.parametrize("medium", MEDIA)

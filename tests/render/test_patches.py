@@ -68,7 +68,9 @@ def test_blends_match_the_paper_written_plainly(blend):
 @pytest.mark.parametrize("ordered", [True, False])
 def test_definition_matches_finite_differences(ordered):
     # Bilinear sampling has a kink at every texel, which smooth cut-outs keep small.
-    smooth = [Cutout(c.name, ImageOps.expand(c.image, 16).filter(ImageFilter.GaussianBlur(6))) for c in making.cutouts()]
+    smooth = [
+        Cutout(c.name, ImageOps.expand(c.image, 16).filter(ImageFilter.GaussianBlur(6))) for c in making.cutouts()
+    ]
     patches, sheet = making.patches(1, 3, seed=5), sheet_of(smooth)
     patches[..., :2], patches[..., Patch.SIZE] = 0.4 + 0.2 * patches[..., :2], 0.25
     weight = torch.cat([making.grating(angle, 128, 47)[:, :1] - 0.5 for angle in (10, 70, 130, 40)], 1)

@@ -61,7 +61,11 @@ def test_definition_matches_finite_differences_when_edges_are_equal(medium, monk
     weight = torch.cat([making.grating(angle, 64, 23)[:, :1] - 0.5 for angle in (10, 70, 130)], 1)
 
     def loss(values):
-        return (draw_strokes(values, MEDIA[medium], torch.zeros(()), View.whole((64, 64)), 4.0).colour * weight).double().sum()
+        return (
+            (draw_strokes(values, MEDIA[medium], torch.zeros(()), View.whole((64, 64)), 4.0).colour * weight)
+            .double()
+            .sum()
+        )
 
     with fused.plain_torch():
         (gradient,) = torch.autograd.grad(loss(strokes.requires_grad_()), strokes)

@@ -42,9 +42,7 @@ def _stroke_inputs(shapes: Tensor, brush: Brush, bins: Bins) -> list[Any]:
     return _arrays(shapes, brush.numbers, brush.lookups, table, *bins)
 
 
-def strokes_forward(
-    shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor
-) -> None:
+def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor) -> None:
     launch(strokes.forward, *_stroke_inputs(shapes, brush, bins), *_arrays(under, colour, surface))
 
 
@@ -52,9 +50,7 @@ def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, colour: Tensor, g
     return _of_marks(strokes.backward, _stroke_inputs(shapes, brush, bins) + _arrays(colour, gradient), bins)
 
 
-def patches_forward(
-    numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor
-) -> None:
+def patches_forward(numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor) -> None:
     launch(patches.forward, *_arrays(numbers, slots, texels, *bins), np.float32(ordered), *_arrays(layer))
 
 

@@ -28,9 +28,7 @@ def _strokes(kernel: Any, shapes: Tensor, brush: Brush, bins: Bins, *pictures: T
     _launch(kernel, bins, pictures[0], *inputs, *pictures, textured=textured)
 
 
-def strokes_forward(
-    shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor
-) -> None:
+def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor) -> None:
     _strokes(strokes.forward, shapes, brush, bins, under, colour, surface)
 
 
@@ -44,9 +42,7 @@ def _compositor(ordered: bool) -> tuple[float, float]:
     return (1.0, MAX_ALPHA / 255) if ordered else (0.0, 1 / 255)
 
 
-def patches_forward(
-    numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor
-) -> None:
+def patches_forward(numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor) -> None:
     _launch(patches.forward, bins, layer, numbers, slots, texels, *bins, *_compositor(ordered), layer)
 
 

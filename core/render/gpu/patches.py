@@ -34,9 +34,17 @@ def _dot(first: tl.tensor, stride: tl.constexpr, r: tl.tensor, g: tl.tensor, b: 
 
 @kernel
 def forward(
-    numbers: tl.tensor, slots: tl.tensor, texels: tl.tensor, starts: tl.tensor, marks: tl.tensor, hiding: tl.tensor, unit: tl.tensor,
-    layer: tl.tensor, height: tl.tensor, width: tl.tensor,
-) -> None:  # fmt: skip
+    numbers: tl.tensor,
+    slots: tl.tensor,
+    texels: tl.tensor,
+    starts: tl.tensor,
+    marks: tl.tensor,
+    hiding: tl.tensor,
+    unit: tl.tensor,
+    layer: tl.tensor,
+    height: tl.tensor,
+    width: tl.tensor,
+) -> None:
     picture, px, py, at, valid = pixels(height, width)
     zero = tl.zeros([AREA], tl.float32)
     red, green, blue, alpha, clear = zero, zero, zero, zero, zero + 1
@@ -59,9 +67,19 @@ def forward(
 
 @kernel
 def backward(
-    numbers: tl.tensor, slots: tl.tensor, texels: tl.tensor, starts: tl.tensor, marks: tl.tensor, hiding: tl.tensor, unit: tl.tensor,
-    layer: tl.tensor, gradient: tl.tensor, of_numbers: tl.tensor, height: tl.tensor, width: tl.tensor,
-) -> None:  # fmt: skip
+    numbers: tl.tensor,
+    slots: tl.tensor,
+    texels: tl.tensor,
+    starts: tl.tensor,
+    marks: tl.tensor,
+    hiding: tl.tensor,
+    unit: tl.tensor,
+    layer: tl.tensor,
+    gradient: tl.tensor,
+    of_numbers: tl.tensor,
+    height: tl.tensor,
+    width: tl.tensor,
+) -> None:
     picture, px, py, at, valid = pixels(height, width)
     plane = height * width
     first = picture * 4 * plane + at

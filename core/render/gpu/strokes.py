@@ -35,7 +35,15 @@ def _ramp(x: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def _texture(numbers: tl.tensor, lookup: tl.tensor, table: tl.tensor, along: tl.tensor, across: tl.tensor, depth: tl.tensor, t: tl.tensor) -> tuple:
+def _texture(
+    numbers: tl.tensor,
+    lookup: tl.tensor,
+    table: tl.tensor,
+    along: tl.tensor,
+    across: tl.tensor,
+    depth: tl.tensor,
+    t: tl.tensor,
+) -> tuple:
     u, v = along * tl.load(lookup) + tl.load(lookup + 1), across * tl.load(lookup + 2) + tl.load(lookup + 3)
     row, column = tl.floor(u), tl.floor(v)
     level = table + tl.load(lookup + 4).to(tl.int32)
@@ -54,9 +62,19 @@ def _texture(numbers: tl.tensor, lookup: tl.tensor, table: tl.tensor, along: tl.
 
 @kernel
 def forward(
-    shapes: tl.tensor, numbers: tl.tensor, lookups: tl.tensor, table: tl.tensor, starts: tl.tensor, marks: tl.tensor,
-    under: tl.tensor, colour: tl.tensor, surface: tl.tensor, height: tl.tensor, width: tl.tensor, textured: tl.constexpr,
-) -> None:  # fmt: skip
+    shapes: tl.tensor,
+    numbers: tl.tensor,
+    lookups: tl.tensor,
+    table: tl.tensor,
+    starts: tl.tensor,
+    marks: tl.tensor,
+    under: tl.tensor,
+    colour: tl.tensor,
+    surface: tl.tensor,
+    height: tl.tensor,
+    width: tl.tensor,
+    textured: tl.constexpr,
+) -> None:
     picture, px, py, at, valid = pixels(height, width)
     edge, blunt, pivot = tl.load(numbers), tl.load(numbers + 2), tl.load(numbers + 7)
     zero = tl.zeros([AREA], tl.float32)
@@ -88,9 +106,19 @@ def forward(
 
 @kernel
 def backward(
-    shapes: tl.tensor, numbers: tl.tensor, lookups: tl.tensor, table: tl.tensor, starts: tl.tensor, marks: tl.tensor,
-    colour: tl.tensor, gradient: tl.tensor, of_shapes: tl.tensor, height: tl.tensor, width: tl.tensor, textured: tl.constexpr,
-) -> None:  # fmt: skip
+    shapes: tl.tensor,
+    numbers: tl.tensor,
+    lookups: tl.tensor,
+    table: tl.tensor,
+    starts: tl.tensor,
+    marks: tl.tensor,
+    colour: tl.tensor,
+    gradient: tl.tensor,
+    of_shapes: tl.tensor,
+    height: tl.tensor,
+    width: tl.tensor,
+    textured: tl.constexpr,
+) -> None:
     picture, px, py, at, valid = pixels(height, width)
     edge, soft, blunt, pivot = tl.load(numbers), tl.load(numbers + 1), tl.load(numbers + 2), tl.load(numbers + 7)
     plane = height * width
@@ -121,7 +149,10 @@ def backward(
             of_t = tl.where(tl.abs(beyond) < 1, of_depth * (tl.load(m + 8) + 2 * tl.load(m + 9) * t), 0.0)
             of_beyond = (of_t - of_across * t * (2 * tl.load(m + 5) + 3 * tl.load(m + 6) * t)) / tl.load(m + 4)
             of_opacity = tl.where(opacity == unclamped, of_alpha * inside, 0.0)
-            of_along, of_side = of_beyond + of_past + of_opacity * tl.load(m + 14), of_across + of_opacity * tl.load(m + 15)
+            of_along, of_side = (
+                of_beyond + of_past + of_opacity * tl.load(m + 14),
+                of_across + of_opacity * tl.load(m + 15),
+            )
 
             cos, sin = tl.load(m + 2), tl.load(m + 3)
             add_sum(out, of_side * sin - of_along * cos)

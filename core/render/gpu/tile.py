@@ -37,7 +37,15 @@ def load_colour(pictures: tl.tensor, at: tl.tensor, plane: tl.tensor, inside: tl
 
 
 @triton.jit
-def store_colour(pictures: tl.tensor, at: tl.tensor, plane: tl.tensor, inside: tl.tensor, red: tl.tensor, green: tl.tensor, blue: tl.tensor) -> None:
+def store_colour(
+    pictures: tl.tensor,
+    at: tl.tensor,
+    plane: tl.tensor,
+    inside: tl.tensor,
+    red: tl.tensor,
+    green: tl.tensor,
+    blue: tl.tensor,
+) -> None:
     tl.store(pictures + at, red, inside)
     tl.store(pictures + at + plane, green, inside)
     tl.store(pictures + at + 2 * plane, blue, inside)

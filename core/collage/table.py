@@ -1,0 +1,90 @@
+"""The work table: what a collage is made from and for, and how an attempt is drawn and judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..artwork import Artwork, Cutout, Patch, PatchLayer
+from ..objectives.clip import Clip
+from ..objectives.critic import Brief, Critic
+from ..objectives.dirdist import direction_field, distance_to
+from ..pictures import Size, blur, resize
+from ..render.blends import Paste, paste
+from ..render.compose import render_artwork
+from ..render.sheet import SHADOW, Sheet, level_for
+from ..render.view import View
+from ..studio import Studio
+from .regions import Region, tidy
+from .settings import CollageSettings
+from .transforms import GROW, SHRINK, Transforms
+
+_TARGET_BESIDE_PROMPT = 0.2  # a target's logarithmic error ranges more widely than a cosine
+
+
+@dataclass(frozen=True)
+class Commission:
+    settings: CollageSettings
+    cutouts: tuple[Cutout, ...]  # those of `earlier` first
+    regions: Sequence[Region]
+    briefs: Sequence[Brief]
+    clip: Clip | None
+    base: Artwork  # what lies under the patches
+    earlier: PatchLayer | None  # patches to resume
+    canvas: Size  # at which the collage is judged
+    count: int
+    target: Tensor | None
+
+    @property
+    def one_subject(self) -> bool:
+        """A lone prompt makes a figure on a ground. Regions and targets fill the canvas."""
+        return self.target is None and not self.regions
+
+
+class Table:
+    def __init__(self, commission: Commission, at_once: int, studio: Studio) -> None:
+        c, settings = commission, commission.settings
+        self._settings, self._target, self._view = settings, c.target, View.whole(c.canvas)
+        generator, cover = studio.generator(settings.seed), 2.4 if c.one_subject else 4.0
+        self.transforms = Transforms(settings, c.cutouts, c.regions, c.base.extent, c.count, cover, generator)
+        self.how = Paste(settings.blend, settings.shadow * (settings.blend == "paper"), settings.invert)
+        self.critic = None
+        if c.clip is not None:
+            self.critic = Critic(c.clip, c.briefs, tidy(settings.negative), settings.mean, c.canvas, at_once, generator)
+        self._field = direction_field(c.target) if c.target is not None and settings.dirdist else None
+        self.under = None
+        if c.base.layers or c.base.backdrop:
+            self.under = resize(render_artwork(c.base, max(c.canvas), studio=studio.part(0, 0)), c.canvas).to(
+                studio.device
+            )
+
+        # Every cut-out, at every size that a patch can reach.
+        sizes = self.transforms.first_sizes() + (c.earlier.patches[:, Patch.SIZE].tolist() if c.earlier else [])
+        least, most = level_for(
+            2 * self._view.scale * torch.tensor([0.99 * SHRINK * min(sizes), 1.01 * GROW * max(sizes)])
+        ).tolist()
+        wanted = [(source, level) for source in range(len(c.cutouts)) for level in (*range(least, most + 1), SHADOW)]
+        self._sheet = Sheet(c.cutouts, wanted, studio.device)
+
+    def draw(
+        self, patches: Tensor, sources: Tensor, ground: Tensor, opacity: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The pictures, and the patches' cover. `ground` is a colour for all, or one for each."""
+        under = ground.reshape(-1, 3, 1, 1) if self.under is None else self.under
+        return paste(self.transforms.tied(patches), sources, self._sheet, self.how, under, self._view, opacity)
+
+    def judge(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """Each picture's loss, and its score as users are shown it."""
+        loss = score = torch.zeros_like(pictures[:, 0, 0, 0])
+        if self._target is not None:
+            miss = pictures - self._target
+            error = miss.square().mean((1, 2, 3)) + 1e-6
+            # The blurred term puts tone and colour before a cut-out's own texture.
+            loss, score = (error + 2 * blur(miss, 2.0).square().mean((1, 2, 3))).log() / 2, -10 * error.log10()
+            if self._field is not None:
+                loss = loss + self._settings.dirdist * (distance_to(self._field, pictures) + 0.01).log()
+        if self.critic:
+            opinion = self.critic(pictures)
+            loss, score = opinion + _TARGET_BESIDE_PROMPT * self._settings.target_weight * loss, 1 - opinion
+        return loss, score.detach()
