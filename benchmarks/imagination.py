@@ -19,8 +19,8 @@ class FullPrecision(core.Studio):
         return super().model((key, "fp32"), lambda: build().float())
 
 
-def plain_gatys(loss: StyleLoss, subject: Tensor) -> Tensor:
-    """fp32, L-BFGS, one scale, 200 evaluations, from the subject."""
+def plain_gatys(loss: StyleLoss, subject: Tensor, losses: list[float]) -> Tensor:
+    """fp32, L-BFGS, one scale, 200 evaluations, from the subject. Each evaluation's loss joins `losses`."""
     picture = subject.clone().requires_grad_()
     optimiser = torch.optim.LBFGS([picture], max_iter=200, max_eval=200, tolerance_grad=0, tolerance_change=0)
 
@@ -28,6 +28,7 @@ def plain_gatys(loss: StyleLoss, subject: Tensor) -> Tensor:
         optimiser.zero_grad()
         value = loss(picture) * 1e4  # L-BFGS drops curvature under a fixed threshold
         value.backward()
+        losses.append(value.item() / 1e4)
         return value
 
     optimiser.step(evaluate)
@@ -41,7 +42,8 @@ def run(data: Path, y: float) -> None:
         subject = small[first]
         sources = [(imagination.match_colours(small[second], subject), 1.0)]
         loss = imagination.objective(subject, sources, size, settings, FullPrecision("cpu"), rows=256)
-        theirs, baseline = timed(lambda: plain_gatys(loss, subject))  # noqa: B023
+        losses: list[float] = []
+        theirs, baseline = timed(lambda: plain_gatys(loss, subject, losses))  # noqa: B023
         ladder = imagination.ladder_for(size, "normal")
         ours, picture = timed(lambda: imagination.transfer(subject, sources, ladder, settings, CPU))  # noqa: B023
         reached, wanted = float(loss(picture)), float(loss(baseline))
@@ -51,6 +53,11 @@ def run(data: Path, y: float) -> None:
             figure,
             f"plain Gatys's {wanted:.3f}, 6× sooner than its {theirs / y:.0f} Y",
             reached <= wanted and theirs >= 6 * ours,
+        )
+        share = sum(value > reached for value in losses) / len(losses)
+        row(
+            "plain Gatys passes that loss after",
+            f"{share * theirs / y:.0f} Y, which is {share * theirs / ours:.1f}× ours",
         )
 
     large = photographs(data)

@@ -32,13 +32,13 @@ from .studio import Studio, in_smaller_pieces, job
 # For each effort: the side of a square with the area that is worked at, and the steps taken there.
 LADDERS = {
     "draft": ((128, 40), (181, 30), (256, 25)),
-    "normal": ((128, 60), (181, 50), (256, 50), (362, 35), (512, 30)),
+    "normal": ((128, 50), (181, 30), (256, 40), (362, 40), (512, 40)),
     "fine": ((128, 80), (181, 80), (256, 80), (362, 60), (512, 50), (724, 35), (1024, 25)),
 }
 _INSPIRATION_SHARE = {"subject": 0.0, "between": 0.5, "inspiration": 1.0}
 _BYTES_PER_PIXEL = 2500  # of VGG's forward and backward pass, in fp32
 _LEAST_SIDE, _LEAST_ROWS = 16, 48
-T = {"hold": 0.2, "sm": 1.0, "mix": 0.15, "rate": 0.08, "b1": 0.7, "b2": 0.85, "k": 12}
+_STYLE_WEIGHT = 16  # against content, at a strength of 1
 
 
 class ImagineSettings(Settings):
@@ -131,7 +131,7 @@ def objective(
     side, device = math.sqrt(math.prod(size)) * settings.scale, studio.device
     # Blurred a little, or the inspiration's own pixel grain would be asked for.
     sized = [(blur(resize(each, _with_area(size_of(each), side)), 0.7).to(device), weight) for each, weight in sources]
-    return StyleLoss(load_vgg(studio), resize(subject, size).to(device), sized, T["k"] * settings.strength, rows)
+    return StyleLoss(load_vgg(studio), resize(subject, size).to(device), sized, _STYLE_WEIGHT * settings.strength, rows)
 
 
 def transfer(
@@ -159,11 +159,11 @@ def transfer(
 
 
 def _climb(start: Tensor, loss_in_strips: Callable[[int], StyleLoss], steps: int, studio: Studio, rows: int) -> Tensor:
-    style, adam = loss_in_strips(rows), Adam(torch.zeros_like(start), T["rate"], betas=(T["b1"], T["b2"]))
+    style, adam = loss_in_strips(rows), Adam(torch.zeros_like(start), 0.035, betas=(0.75, 0.85))
 
     def picture(values: Tensor) -> Tensor:
         # Adam moves every number alike, which on bare pixels is noise.
-        return start + torch.lerp(blur(values, T["sm"]), values, T["mix"])
+        return start + torch.lerp(blur(values, 1.0), values, 0.25)
 
     def loss(values: Tensor, _: Tensor) -> Tensor:
         unbounded = picture(values)
@@ -171,7 +171,7 @@ def _climb(start: Tensor, loss_in_strips: Callable[[int], StyleLoss], steps: int
         return style(bounded) + 30 * (unbounded - bounded).square().mean()
 
     return picture(
-        optimize(Problem(adam, loss, after(steps), hold_then_fall(T["hold"]), lambda: picture(adam.values)), studio)
+        optimize(Problem(adam, loss, after(steps), hold_then_fall(0.2), lambda: picture(adam.values)), studio)
     ).clamp(0, 1)
 
 

@@ -23,7 +23,7 @@ from .table import Commission
 
 _TARGET_SIDE = 320  # px; a target picture is matched at this size
 _MOST_SIDE = 896
-_PAPER = (0.86, 0.83, 0.76)
+_PAPER = (0.76, 0.75, 0.72)
 
 
 class Collage(NamedTuple):

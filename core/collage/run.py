@@ -18,7 +18,7 @@ _KEYFRAMES = 60  # kept for a timelapse
 _SOFTNESS, _HARD_BY = 0.6, 0.7  # how translucent the lowest paper starts; when in the run it is opaque
 _SQUINT = 3.0  # px of blur through which the critic first looks, so that shapes come before texture
 _GARISHNESS = 0.2
-_GROUND_RATE, _DARKEST_GROUND = 0.012, 0.45  # a free ground drifts to mud, so the critic may only tint it
+_GROUND_RATE, _DARKEST_GROUND = 0.01, 0.4  # a free ground drifts to mud, so the critic may only tint it
 _REPASTE_EVERY, _REPASTE_SHARE, _REPASTE_UNTIL = 20, 0.05, 0.75  # steps; of the patches; of the run
 
 

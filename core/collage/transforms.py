@@ -125,9 +125,10 @@ def in_company(patches: Tensor) -> Tensor:
 
 
 def garishness(patches: Tensor) -> Tensor:
-    """How far the multipliers change hue, as against brightness: one number an individual."""
+    """How far the multipliers change hue, and a little how far brightness: one number an individual."""
     tint = patches[..., Patch.TINT]
-    return (tint - tint.mean(-1, keepdim=True)).square().sum(-1).mean(1)
+    brightness = tint.mean(-1, keepdim=True)
+    return ((tint - brightness).square() + 0.08 * (brightness - 1).square()).sum(-1).mean(1)
 
 
 def _stock(cutouts: Sequence[Cutout], regions: Sequence[Region], side: int = 64) -> tuple[Tensor, Tensor]:

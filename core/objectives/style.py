@@ -19,7 +19,6 @@ _CONVOLUTIONS = {0: 64, 2: 64, 5: 128, 7: 128, 10: 256, 12: 256, 14: 256, 17: 51
 _POOL_BEFORE = (5, 10, 17)
 _STYLE = {0: 0.5, 5: 1.0, 10: 1.0, 17: 0.7}  # relu1_1 to relu4_1, and their weights
 _HALO = 48
-TV = [20]
 
 
 class Vgg(nn.Module):
@@ -124,4 +123,4 @@ class StyleLoss:
 
 def _roughness(picture: Tensor) -> Tensor:
     """Pixel noise, which VGG barely sees."""
-    return TV[0] * (picture.diff(dim=2).square().mean() + picture.diff(dim=3).square().mean())
+    return 20 * (picture.diff(dim=2).square().mean() + picture.diff(dim=3).square().mean())
