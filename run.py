@@ -85,7 +85,7 @@ def lint() -> None:
         for name in ("core", "nodes"):
             shutil.copytree(ROOT / name, package / name)
         shutil.copy(ROOT / "__init__.py", package)
-        module("mypy", "--config-file", ROOT / "pyproject.toml", package, ROOT / "run.py")
+        module("mypy", "--config-file", ROOT / "pyproject.toml", package, shutil.copy(ROOT / "run.py", scratch))
 
 
 def main(command: str = "--help", *arguments: str) -> None:

@@ -10,13 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
+from comfy_server import Server
 from measuring import at_most, row, seconds, timed
 
 from comfyui_atelier import core
 from comfyui_atelier.core.pictures import cover
-
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "host"))
-from comfy_server import Server
 
 CPU = core.Studio("cpu")
 

@@ -93,4 +93,5 @@ def unseen_prompts(data: Path, _: float) -> None:
         picture = made(library(data, name), prompt=prompt)[1]
         keep(prompt, picture)
         right += int(judge(picture, *UNSEEN).argmax() == index)
+        row(f"“{prompt}”", f"{float(judge(picture, prompt)):.3f}")
     at_least("unseen prompts that the judge picks out, of ten", right, 9)

@@ -14,7 +14,7 @@ from comfyui_atelier.core.samples import sample
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "build" / "benchmarks"  # left by the collage benchmarks
-FREE_ARTIST = Path(__file__).parent / "oil-free.safetensors"  # trained as weights/README.md says
+FREE_ARTIST = Path(__file__).parent / "ink-free.safetensors"  # trained as weights/README.md says
 
 
 def sheet(name: str, cells: list[tuple[str, Tensor]], columns: int, size: tuple[int, int]) -> None:
@@ -61,9 +61,9 @@ def media(data: Path) -> None:
 
 
 def learned(data: Path) -> None:
-    subject, oil = cover(photograph(data, "dog"), (576, 576)), core.load_artist("oil")
+    subject, ink = cover(photograph(data, "dog"), (576, 576)), core.load_artist("ink")
     free = core.load_artist(FREE_ARTIST)
-    artists = {"classic technique": core.Artist(oil.medium), "shipped artist": oil, "trained at a low beta": free}
+    artists = {"classic technique": core.Artist(ink.medium), "shipped artist": ink, "trained at a low beta": free}
     sheet("learned", [(label, painted(subject, artist, size=1200)) for label, artist in artists.items()], 3, (600, 600))
 
 

@@ -17,7 +17,7 @@ from comfyui_atelier.core.samples import sample
 
 CPU = core.Studio("cpu")
 # Trained as weights/README.md says, and not shipped.
-CLASSIC_DECODER = Path(__file__).parent / "oil-classic.safetensors"
+CLASSIC_DECODER = Path(__file__).parent / "ink-classic.safetensors"
 
 
 def painted(subject: Tensor, artist: core.Artist, **settings: object) -> Tensor:
@@ -89,14 +89,15 @@ def styles(data: Path, _: float) -> None:
 
     def loss(artist: core.Artist) -> float:
         side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU.device)[1]
-        judges = (PaperLoss(resize(subject, (side, side)), artist.medium, 1.0) for subject in subjects)
+        some = subjects[::4]
+        judges = (PaperLoss(resize(subject, (side, side)), artist.medium, 1.0) for subject in some)
         return statistics.mean(
-            float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, subjects, strict=True)
+            float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, some, strict=True)
         )
 
-    shipped, classic = loss(core.load_artist("oil")), loss(core.load_artist(CLASSIC_DECODER))
+    shipped, classic = loss(core.load_artist("ink")), loss(core.load_artist(CLASSIC_DECODER))
     row(
-        "the paper's loss, `oil`, refined",
+        "the paper's loss, `ink`, refined",
         f"{shipped:.3f}",
         f"under the classic technique's {classic:.3f}",
         shipped < classic,

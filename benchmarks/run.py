@@ -1,11 +1,15 @@
 """The CPU benchmarks: `python benchmarks/run.py DATA [SECTION ...]`. docs/benchmarks.md has the method."""
 
 import argparse
+import sys
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "host"))  # for the server and the browser
 
 import breadth
 import collage
 import cutouts
+import editor
 import imagination
 import painting
 import renderer
@@ -21,6 +25,7 @@ SECTIONS = {
     "composition": collage.composition,
     "prompts": collage.unseen_prompts,
     "imagination": imagination.run,
+    "editor": editor.run,
     "memory": breadth.memory,
     "scaling": breadth.scaling,
     "breadth": breadth.run,

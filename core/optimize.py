@@ -50,7 +50,7 @@ class Adam:
         return math.sqrt(second) / first
 
     def update(self, gradient: Tensor, pace: Tensor, valid: Tensor) -> None:
-        gradient = gradient.nan_to_num(0, 0, 0)
+        gradient = gradient.nan_to_num(0, 0, 0).clamp_(-1e9, 1e9)  # a larger one would square to infinity
         self.mean.lerp_(gradient, valid * (1 - self.betas[0]))
         self.variance.lerp_(gradient.square_(), valid * (1 - self.betas[1]))
         self.values.addcdiv_(self.mean * (self.rate * (pace * valid)), self.variance.sqrt().add_(1e-15), value=-1)
@@ -109,6 +109,7 @@ class _Step:
     def __init__(self, problem: Problem, studio: Studio) -> None:
         self.problem, self.capacity = problem, Capacity(studio.device)
         self._fraction, self._pace, self._loss, self._lost = torch.zeros(4, device=studio.device)
+        self._bad = True
         # Small gradients underflow in fp16. The scale halves whenever they overflow instead.
         scale = 2.0**14 if half_precision(studio.device) == torch.float16 else 1.0
         self._scale = torch.full((), scale, device=studio.device)
@@ -138,6 +139,8 @@ class _Step:
         return count
 
     def checked_loss(self) -> float:
-        if not math.isfinite(loss := float(self._loss)):
+        """One bad step is merely skipped. Two reports in a row, or the very first, mean that all are bad."""
+        was_bad, self._bad = self._bad, not math.isfinite(loss := float(self._loss))
+        if was_bad and self._bad:
             raise AtelierError("The loss is not a number, so a model file is probably damaged.")
         return loss

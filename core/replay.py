@@ -18,14 +18,15 @@ def _stream(device: torch.device) -> torch.cuda.Stream:
 class Replay:
     """Calls `step` plainly once, captures it on the second call, and replays it from then on.
 
-    Off CUDA it just calls `step`.
+    Where it can't capture, it just calls `step`.
     """
 
     def __init__(
         self, step: Callable[[], None], device: torch.device, generator: torch.Generator | None, capture: bool
     ) -> None:
         self._step, self._device, self._generator = step, device, generator
-        self._captures = capture and device.type == "cuda"
+        # With cudaMallocAsync a graph's memory isn't mapped while it is captured, and Triton refuses its pointers.
+        self._captures = capture and device.type == "cuda" and torch.cuda.get_allocator_backend() == "native"
         self._graph: torch.cuda.CUDAGraph | None = None
         self._warm = False
         self._running: deque[torch.cuda.Event] = deque()

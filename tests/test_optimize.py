@@ -60,3 +60,14 @@ def test_a_step_that_outgrows_the_pair_list_is_repeated_and_drops_no_mark(device
     (found, attempts), (wanted, steps) = grown(fixed), grown(Studio("cpu"))
     assert attempts > steps == 40
     torch.testing.assert_close(found, wanted)
+
+
+@pytest.mark.parametrize("spike", [1e30, torch.nan])
+def test_one_wild_step_spoils_nothing(spike, cpu, monkeypatch):
+    monkeypatch.setattr("comfyui_atelier.core.optimize.REPORT_SECONDS", -1)
+    adam = Adam(torch.zeros(2), 0.1, betas=(0.5, 0.5))
+
+    def loss(values, _):
+        return bowl(values, _) * (spike if adam.steps == 3 else 1)
+
+    assert optimize(Problem(adam, loss, after(300)), cpu).tolist() == pytest.approx([3, 3], abs=0.01)

@@ -121,6 +121,11 @@ def lay_pass(
     window = round(pixels * min(0.6 * room, (6 - 2.5 * this.level) * this.width + mixing / pixels))
     starts, log_probability = sample_starts(logits, this.count, None if covers else max(window, 3), extent, generator)
 
+    if (
+        covers and scene.mask is None
+    ):  # spread a little past the border, which strokes otherwise reach from one side only
+        middle = constant(extent, starts.device) / 2
+        starts = starts + (starts - middle) / middle * (0.7 * this.width)
     width = torch.full_like(log_probability, this.width)
     if scene.focus is not None:
         width = width * (1 - 0.4 * this.level * read(scene.focus, starts[:, :, None], extent)[..., 0, 0])
@@ -216,7 +221,13 @@ def _adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium, sa
     cos, sin = angle.cos(), angle.sin()
     moves = torch.stack([along * cos - aside * sin, along * sin + aside * cos, change[..., 2]], -1)
     grown = strokes[..., Stroke.LENGTH : Stroke.BEND] * change[..., 3:5].expm1()
-    return strokes + torch.cat([moves, grown, change[..., 5:], torch.zeros_like(moves[..., :1])], -1)
+    tint = change[..., 9:12]
+    if (
+        medium.goal == "style" and not medium.colours
+    ):  # left free, it flecks edges with colour as a code for the decoder
+        tint = torch.lerp(tint.mean(-1, keepdim=True), tint, 0.3)
+    rest = [change[..., 5:9], tint, change[..., 12:], torch.zeros_like(moves[..., :1])]
+    return strokes + torch.cat([moves, grown, *rest], -1)
 
 
 def _within(strokes: Tensor, low: Tensor, high: Tensor) -> Tensor:

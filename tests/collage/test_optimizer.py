@@ -58,16 +58,18 @@ def test_the_final_picture_is_what_was_optimised(collage):
     )
 
 
-def test_a_prompt_steers_a_collage_and_the_seed_repeats_it(collage):
-    first, again, other = (collage(prompt=prompt, steps=12, views=1) for prompt in ("blue", "blue", "orange"))
-    blueness = [
-        float(picture[:, 2].mean() - picture[:, 0].mean())
-        for picture in (render_artwork(each.artwork) for each in (first, other))
-    ]
-    assert blueness[0] > blueness[1] + 0.03 and torch.equal(
-        first.artwork.layers[0].patches, again.artwork.layers[0].patches
-    )
-    assert first.plot().shape == (1, 3, 320, 512) and len(first.scores) == 12
+def test_a_prompt_steers_a_collage(collage, cpu):
+    clip, prompts = load_clip(DEFAULT_MODEL, cpu), ["a fish", "a tree"]
+    made = [collage(Library.built_in(), prompt=prompt, steps=30, views=2, size=224) for prompt in prompts]
+    cosines = clip.see(torch.cat([render_artwork(each.artwork) for each in made])) @ clip.read(prompts).T
+    assert cosines.argmax(1).tolist() == [0, 1]
+    assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 30
+
+
+def test_the_same_seed_gives_exactly_the_same_collage(collage):
+    first, again, other = (collage(prompt="a", steps=2, views=1, seed=seed).artwork for seed in (1, 1, 2))
+    assert torch.equal(render_artwork(first), render_artwork(again))
+    assert not torch.equal(render_artwork(first), render_artwork(other))
 
 
 @pytest.mark.parametrize("prompt", ["一只猫", "a cat\r\nat night", "\ufeff🐈"])
@@ -185,10 +187,13 @@ def test_a_search_starts_better(collage):
 
 
 def test_dirdist_turns_patches_along_the_target(collage):
-    def distance(weight):
-        return compare(TARGET, render_artwork(collage(target=TARGET, dirdist=weight, steps=80).artwork)).distances[0]
+    target = making.photo("coffee", 392)
 
-    assert distance(3) < distance(0) - 0.02
+    def distance(weight):
+        artwork = collage(target=target, dirdist=weight, steps=80, size=392).artwork
+        return compare(target, render_artwork(artwork)).distances[0]
+
+    assert distance(1) < distance(0) - 0.02
 
 
 def test_grounds_shapes_and_pasting_over_a_painting(collage):

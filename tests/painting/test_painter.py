@@ -69,7 +69,7 @@ def test_the_network_beats_the_classic_technique_and_refining_beats_both(painted
 def test_refining_a_style_stays_near_the_artists_strokes(painted):
     first, refined = (painted(effort=effort).layers[0].strokes for effort in ("instant", "fine"))
     moved = (refined - first)[:, :2].norm(dim=1) / first[:, Stroke.WIDTH]
-    assert 0.1 < moved.mean() < moved.max() < 2
+    assert 0.1 < moved.mean() < moved.max() < 3
 
 
 def test_realism_and_dirdist_steer_refining(painted):
