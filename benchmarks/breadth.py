@@ -182,7 +182,7 @@ def run(data: Path, y: float) -> None:
             next(line for line in server.log.splitlines() if " seconds: " in line).split()[1] + " s",
             "0.3 s",
         )
-        for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (2000, 3000), "photos/test")):
+        for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (1500, 2000), "photos/test")):
             file, picture = server.input / f"{name}.png", photograph(data, name, size)
             core.save_picture(picture, file)
             (server.input / name).symlink_to((data / patches).resolve())

@@ -98,8 +98,20 @@ def prompts(_: Path) -> None:
     pictures = {prompt: core.load_picture(RESULTS / f"{prompt}.png") for prompt in UNSEEN}
     sheet("prompts", list(pictures.items()), 5, (400, 400))
     sheet("landscape", [("", core.load_picture(RESULTS / "composition.png"))], 1, (1024, 1024))
-    thumbnail("Collage from a prompt", pictures["an owl"])
+    thumbnail("Collage from a prompt", pictures["a teapot"])
     thumbnail("Edit a collage", pictures["a sailing ship"])
+
+
+def banner(data: Path) -> None:
+    cells = [
+        painted(cover(photograph(data, name), (576, 576)), core.load_artist(medium), size=800)
+        for name, medium in (("dog", "oil"), ("sherburne", "watercolour"))
+    ]
+    cells += [
+        painted(from_image(sample("astronaut")), core.load_artist("ink"), size=800),
+        core.load_picture(RESULTS / "a teapot.png"),
+    ]
+    sheet("banner", list(zip(("oil", "watercolour", "ink", "a teapot, from fruit"), cells, strict=True)), 4, (480, 480))
 
 
 def thumbnails(_: Path) -> None:
@@ -113,7 +125,7 @@ def thumbnails(_: Path) -> None:
     thumbnail("Mixed media", core.render_artwork(core.paint(coffee, ink, lines, over=pasted)))
 
 
-PARTS = {part.__name__: part for part in (media, learned, inspirations, collages, prompts, thumbnails)}
+PARTS = {part.__name__: part for part in (media, learned, inspirations, collages, prompts, banner, thumbnails)}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

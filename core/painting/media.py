@@ -25,8 +25,8 @@ MEDIA = {
         grain=0.15, key=0.7, distance=0.4, goal="style",
     ),
     "dabs": Medium(
-        strokes=10000, passes=6, broadest=0.95, finest=0.36, pressure=1.15, shortest=0.45, longest=1.2,
-        curvature=0.15, taper=0.2, swell=0.15, min_opacity=0.9, fade=0, key=0.3, broken_colour=0.35,
+        strokes=12000, passes=6, broadest=0.85, finest=0.38, pressure=1.05, shortest=0.85, longest=1.4,
+        curvature=0.1, taper=0.1, swell=0.05, min_opacity=0.9, fade=0, key=0.3, broken_colour=0.35,
         palette="#f8f4e8 #f4d24a #eeb28e #e8802c #c2302e #7a4630 #9dbb56 #2f6b48 "
         "#a5c8e4 #5c94cc #2c4c9c #b096bc #c89a54 #5f8c84 #24443c #1c2038",
         texture="bristle", streaks=0.05, fray=0.2, dryness=0.1, relief=0.35, distance=0.55, goal="style",
