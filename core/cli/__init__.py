@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import AtelierError
-from .commands import parser
+from .grammar import parser
 from .options import refuse_overwriting_inputs
 from .terminal import TerminalStudio
 

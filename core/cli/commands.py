@@ -3,8 +3,8 @@
 import json
 import sys
 import time
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,96 +33,13 @@ from ..painting.photographs import Photographs
 from ..painting.training import TrainSettings, train
 from ..pictures import from_image
 from ..samples import sample
-from ..settings import Settings
 from ..studio import Preview, pick_device
 from ..timelapse import TimelapseSettings
-from .options import Parser, add_settings, path, read_settings
+from .options import path, read_settings
 from .terminal import TerminalStudio
 
 Results = dict[str, Any] | None
 _SAMPLE_SECONDS = 10
-
-
-def parser() -> ArgumentParser:
-    root = Parser(prog="atelier", description="Paintings and collages made of marks.")
-    commands = root.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(
-        run: Callable[[Namespace, TerminalStudio], Results],
-        settings: type[Settings] | None,
-        *inputs: str,
-        output: str = "",
-    ) -> ArgumentParser:
-        one = commands.add_parser(run.__name__.lstrip("_"), help=run.__doc__, description=run.__doc__)
-        one.set_defaults(run=run)
-        for name in inputs:
-            one.add_argument(name, type=path, metavar=name.upper())
-        if output:
-            one.add_argument("-o", "--output", type=path, required=True, metavar=output)
-        if settings:
-            add_settings(one, settings)
-        if settings is None or "seed" not in settings.model_fields:
-            one.add_argument("--seed", type=int, default=0, help="Seeds whatever in the job is random.")
-        one.add_argument("--device", help="cpu, cuda, cuda:1 or mps. The default is the best one present.")
-        one.add_argument(
-            "--models", type=path, action="append", default=[], metavar="DIR", help="A folder of CLIP and VGG files."
-        )
-        one.add_argument("--json", action="store_true", help="Print the results and the job's seconds as JSON.")
-        return one
-
-    def files(one: ArgumentParser, **abouts: str) -> None:
-        for name, about in abouts.items():
-            one.add_argument(f"--{name}", type=path, metavar="PATH", help=about)
-
-    medium = {"metavar": "NAME|JSON", "help": f"{', '.join(MEDIA)}, or a JSON file of a medium's settings."}
-    artist = {
-        "metavar": "NAME|PATH",
-        "help": f"A shipped artist, a trained one's file, or {CLASSIC}. Follows --medium.",
-    }
-    keep = "Also save the artwork here. An existing file is never overwritten."
-
-    command(_demo, None, output="DIR").add_argument("--size", type=int, default=1024, help="The long side in px.")
-    one = command(_paint, PaintSettings, "image", output="OUT.png")
-    files(
-        one,
-        artwork=keep,
-        focus="White where strokes should be finer.",
-        mask="Black where nothing is painted.",
-        over="An artwork to paint over.",
-    )
-    for each in (one, command(_decode, DecodeSettings, "painting", output="OUT.png")):
-        each.add_argument("--medium", **medium)  # type: ignore[arg-type]
-        each.add_argument("--artist", **artist)  # type: ignore[arg-type]
-    files(
-        command(_dirdist, None, "first", "second"), map="Save the per-pixel map.", fields="Save both direction fields."
-    )
-    one = command(_imagine, ImagineSettings, "subject", output="OUT.png")
-    one.add_argument("inspirations", type=path, nargs="+", metavar="INSPIRATION")
-    one.add_argument("--weights", type=float, nargs="+", metavar="W", help="One for each inspiration.")
-    files(one, mask="White where the inspiration applies.")
-    command(_patches, LibrarySettings, "dir", output="OUTDIR").add_argument(
-        "--size", type=int, default=0, help="Each cut-out's long side in px. 0 keeps its own."
-    )
-    one = command(_collage, CollageSettings, output="OUT.png")
-    one.add_argument(
-        "--patches", type=path, action="append", default=[], metavar="DIR", help="A folder of cut-outs; may repeat."
-    )
-    one.add_argument(
-        "--row", action="append", default=[], metavar="'A | B | C'", help="A row of regional prompts; may repeat."
-    )
-    files(
-        one,
-        artwork=keep,
-        target="A picture to match.",
-        background="A picture to paste on.",
-        resume="An artwork to go on with.",
-    )
-    one = command(_render, RenderSettings, "artwork", output="OUT.png|.svg|.psd")
-    files(one, timelapse="Also save a timelapse, as .webp.")
-    one.add_argument("--frames", type=int, default=TimelapseSettings().frames, help="Frames in the timelapse.")
-    one = command(_train, TrainSettings, "photo_dir", output="OUT.safetensors")
-    one.add_argument("--medium", default=DEFAULT_MEDIUM, **medium)  # type: ignore[arg-type]
-    return root
 
 
 def _medium(name: str | None) -> Medium | None:
@@ -160,7 +77,7 @@ def _saved(artwork: Artwork, given: Namespace, studio: TerminalStudio) -> dict[s
     return {"output": str(given.output), "marks": len(artwork.layers[-1])} | ({"artwork": str(kept)} if kept else {})
 
 
-def _demo(given: Namespace, studio: TerminalStudio) -> Results:
+def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
     """Make a painting, an inspired painting and a collage from built-in samples."""
     common, oil = {"seed": given.seed, "size": given.size}, choose_artist(DEFAULT_MEDIUM)
     check_writable(given.output / "painting.png")
@@ -182,7 +99,7 @@ def _demo(given: Namespace, studio: TerminalStudio) -> Results:
     return {"output": str(given.output)}
 
 
-def _paint(given: Namespace, studio: TerminalStudio) -> Results:
+def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
     """Paint a photograph with brush strokes."""
     _check_outputs(given)
     settings, artist, subject = read_settings(given, PaintSettings), _artist(given), load_picture(given.image)
@@ -194,14 +111,14 @@ def _paint(given: Namespace, studio: TerminalStudio) -> Results:
     return _saved(artwork, given, studio)
 
 
-def _decode(given: Namespace, studio: TerminalStudio) -> Results:
+def run_decode(given: Namespace, studio: TerminalStudio) -> Results:
     """Recover the photograph that an artist sees in a painting."""
     settings = read_settings(given, DecodeSettings)
     save_picture(decode(load_picture(given.painting), _artist(given), settings, studio=studio), given.output)
     return {"output": str(given.output)}
 
 
-def _dirdist(given: Namespace, studio: TerminalStudio) -> Results:
+def run_dirdist(given: Namespace, studio: TerminalStudio) -> Results:
     """Print how differently two pictures run, from 0 to 1."""
     found = compare(load_picture(given.first), load_picture(given.second), draw=bool(given.fields), studio=studio)
     for picture, file in ((found.map, given.map), (found.fields, given.fields)):
@@ -210,7 +127,7 @@ def _dirdist(given: Namespace, studio: TerminalStudio) -> Results:
     return {"distance": round(found.distances[0], 6)}
 
 
-def _imagine(given: Namespace, studio: TerminalStudio) -> Results:
+def run_imagine(given: Namespace, studio: TerminalStudio) -> Results:
     """Give a subject the texture of an inspiration."""
     image_format(given.output)
     check_writable(given.output)
@@ -221,7 +138,7 @@ def _imagine(given: Namespace, studio: TerminalStudio) -> Results:
     return {"output": str(given.output)}
 
 
-def _patches(given: Namespace, studio: TerminalStudio) -> Results:
+def run_patches(given: Namespace, studio: TerminalStudio) -> Results:
     """Cut out a folder of pictures, and write each cut-out as a PNG. No file is overwritten."""
     limits.at_most(abs(given.size), limits.SIDE, "pixels on the long side")
     library = Library.from_folder(given.dir, read_settings(given, LibrarySettings), studio=studio)
@@ -231,7 +148,7 @@ def _patches(given: Namespace, studio: TerminalStudio) -> Results:
     return {"output": str(given.output), "cutouts": len(library.cutouts)}
 
 
-def _collage(given: Namespace, studio: TerminalStudio) -> Results:
+def run_collage(given: Namespace, studio: TerminalStudio) -> Results:
     """Arrange cut-outs to show a prompt or a picture."""
     _check_outputs(given)
     settings = read_settings(given, CollageSettings)
@@ -245,7 +162,7 @@ def _collage(given: Namespace, studio: TerminalStudio) -> Results:
     return _saved(made.artwork, given, studio) | {"score": made.scores[-1] if made.scores else None}
 
 
-def _render(given: Namespace, studio: TerminalStudio) -> Results:
+def run_render(given: Namespace, studio: TerminalStudio) -> Results:
     """Take an artwork out as a picture of any size, SVG or layered PSD."""
     settings, artwork = read_settings(given, RenderSettings), load_artwork(given.artwork)
     studio.compile()
@@ -256,7 +173,7 @@ def _render(given: Namespace, studio: TerminalStudio) -> Results:
     return {"output": str(given.output)}
 
 
-def _train(given: Namespace, studio: TerminalStudio) -> Results:
+def run_train(given: Namespace, studio: TerminalStudio) -> Results:
     """Invent a style from a folder of photographs. Run it again to resume; sample paintings go beside it."""
     settings, medium = read_settings(given, TrainSettings), _medium(given.medium)
     assert medium is not None
