@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .artwork import Stroke
-from .errors import AtelierError
+from .batches import paired
 from .medium import Medium
 from .objectives.dirdist import direction_field, field_distance, orientation
 from .pictures import luma, opaque, per_channel, resize, scaled, size_of, with_long_side
@@ -28,13 +28,10 @@ class Comparison(NamedTuple):
 def compare(first: Tensor, second: Tensor, *, draw: bool = True, studio: Studio | None = None) -> Comparison:
     """Pair up two batches, or compare each of a batch with one picture. The second is resized to the first."""
     studio, first, second = studio or Studio(), opaque(first), opaque(second)
-    count = max(len(first), len(second))
-    if {len(first), len(second)} - {1, count}:
-        raise AtelierError(f"Batches of {len(first)} and {len(second)} pictures don't pair up.")
     distances, maps, drawings = [], [], []
-    for index in range(count):
-        studio.report(index / count)
-        pair = [resize(batch[index % len(batch), None].to(studio.device), size_of(first)) for batch in (first, second)]
+    for part, *given in paired(studio, first.split(1), second.split(1)):
+        part.report(0)
+        pair = [resize(picture.to(studio.device), size_of(first)) for picture in given]
         fields = [direction_field(picture) for picture in pair]
         distances.append(float(field_distance(fields[0], fields[1])))
         maps.append(field_distance(fields[0], fields[1], dims=(1,)).cpu())

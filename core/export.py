@@ -28,6 +28,11 @@ def check_name(path: Path) -> None:
         image_format(path)
 
 
+def check_timelapse_name(path: Path) -> None:
+    if path.suffix.lower() != ".webp":
+        raise AtelierError(f"A timelapse is saved as WebP: end {path.name} in .webp.")
+
+
 def export_artwork(
     artwork: Artwork, path: Path | str, settings: RenderSettings | None = None, *, studio: Studio | None = None
 ) -> None:
@@ -51,7 +56,6 @@ def export_timelapse(
     artwork: Artwork, path: Path | str, settings: TimelapseSettings | None = None, *, studio: Studio | None = None
 ) -> None:
     path, settings = Path(path), settings or TimelapseSettings()
-    if path.suffix.lower() != ".webp":
-        raise AtelierError(f"A timelapse is saved as WebP: end {path.name} in .webp.")
+    check_timelapse_name(path)
     with replacing(path) as stream:
         write_webp(frames(artwork, settings, studio=studio), settings.frames, stream)

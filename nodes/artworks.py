@@ -10,6 +10,7 @@ from comfy_api.latest import io
 
 from .. import core
 from ..core import limits
+from ..core.batches import paired
 from ..core.pictures import from_image, output_size
 from ..core.timelapse import frames
 from . import folders, sockets
@@ -42,7 +43,7 @@ class RenderArtwork(Node):
     def run(cls, studio: HostStudio, artwork: Artworks, **inputs: Any) -> io.NodeOutput:
         settings = read(core.RenderSettings, inputs)
         _check_fits(artwork, settings.size)
-        batch = sockets.paired(studio, artwork.each)
+        batch = paired(studio, artwork.each)
         image = sockets.image([core.render_artwork(one, **dict(settings), studio=part) for part, one in batch])
         return io.NodeOutput(image, torch.ones(image.shape[:3]) if settings.background else image[..., 3].clone())
 
@@ -59,7 +60,7 @@ class Timelapse(Node):
     def run(cls, studio: HostStudio, artwork: Artworks, **inputs: Any) -> io.NodeOutput:
         settings = read(core.TimelapseSettings, inputs)
         _check_fits(artwork, settings.size, settings.frames)
-        films = (frames(one, settings, studio=part) for part, one in sockets.paired(studio, artwork.each))
+        films = (frames(one, settings, studio=part) for part, one in paired(studio, artwork.each))
         return io.NodeOutput([sockets.image([from_image(frame) for frame in film]) for film in films])
 
 
@@ -95,7 +96,7 @@ class SaveArtwork(Node):
         if format not in _FORMATS:
             raise core.AtelierError(f"There is no format {format[:40]!r}.")
         settings, saved = read(core.RenderSettings, inputs), []
-        for part, one in sockets.paired(studio, artwork.each):
+        for part, one in paired(studio, artwork.each):
             path = folders.new_output(filename_prefix, ".webp" if format == _TIMELAPSE else f".{format}")
             if format == _TIMELAPSE:
                 film = read(core.TimelapseSettings, {name: value for name, value in inputs.items() if value})

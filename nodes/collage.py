@@ -5,6 +5,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
+from ..core.batches import paired
 from ..core.collage.edits import keep_result
 from . import folders, sockets
 from .base import Node, invert_switch, read, widgets
@@ -58,9 +59,9 @@ class PatchLibrary(Node):
             for each in lists.get("masks", ()):  # a placeholder keeps its place, so that the rest still pair up
                 masks += sockets.masks(each, invert) or [None] * (each.numel() // 64**2)
             found.append(core.Library.from_pictures(pictures, masks, settings, studio=studio))
-        if first.get("built_in") or not found:
+        if first.get("built_in"):
             found.append(core.Library.built_in())
-        library = sum(found[1:], found[0])
+        library = core.Library.merged(found)
         studio.say(f"{len(library.cutouts)} cut-outs")
         return io.NodeOutput(library, sockets.image([library.contact_sheet()]))
 
@@ -123,7 +124,7 @@ class CollageOptimizer(Node):
             core.make_collage(
                 library, settings, regions=regions, target=target, background=under, resume=earlier, studio=part
             )
-            for part, target, under, earlier in sockets.paired(studio, *pictures, sockets.artworks(resume))
+            for part, target, under, earlier in paired(studio, *pictures, sockets.artworks(resume))
         ]
         artworks, snapshot = tuple(each.artwork for each in made), resume and resume.snapshot
         if snapshot:

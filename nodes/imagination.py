@@ -5,6 +5,7 @@ from typing import Any
 from comfy_api.latest import io, ui
 
 from .. import core
+from ..core.batches import paired
 from ..core.pictures import from_image
 from ..core.samples import SAMPLES, sample
 from . import sockets
@@ -38,7 +39,7 @@ class StyleTransferImagination(Node):
             sockets.masks(inputs.get("mask"), inputs.get("invert_mask", False)),
         )
         more, weights = [picture for picture, _ in mix], [1.0, *(weight for _, weight in mix)]
-        batches = sockets.paired(studio, sockets.pictures(subject), sockets.pictures(inspiration), masks)
+        batches = paired(studio, sockets.pictures(subject), sockets.pictures(inspiration), masks)
         made = [
             core.imagine(picture, [first, *more], settings, weights=weights, mask=mask, studio=part)
             for part, picture, first, mask in batches

@@ -5,6 +5,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
+from ..core.batches import paired
 from ..core.painting.artist import CLASSIC, choose_artist
 from ..core.painting.media import DEFAULT_MEDIUM, medium_named, palette_of
 from ..core.painting.painter import medium_for
@@ -55,7 +56,7 @@ class BrushArtist(Node):
         settings, artist = read(core.PaintSettings, inputs), inputs.get("artist") or _named_artist(style)
         artist = artist.with_medium(inputs.get("medium") or artist.medium)
         masks = (sockets.masks(inputs.get(name), inputs.get(f"invert_{name}", False)) for name in ("focus", "mask"))
-        batches = sockets.paired(studio, sockets.pictures(subject), *masks, sockets.artworks(inputs.get("over")))
+        batches = paired(studio, sockets.pictures(subject), *masks, sockets.artworks(inputs.get("over")))
         made = [
             core.paint(picture, artist, settings, focus=focus, mask=mask, over=over, studio=part)
             for part, picture, focus, mask, over in batches

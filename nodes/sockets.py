@@ -1,14 +1,13 @@
 """Atelier's socket types, and the one place where the host's images and masks are converted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..core import Artwork, AtelierError
+from ..core import Artwork
 
 ARTIST = io.Custom("ATELIER_ARTIST")
 MEDIUM = io.Custom("ATELIER_MEDIUM")
@@ -56,15 +55,3 @@ def image(made: Sequence[Tensor]) -> Tensor:
     for part, picture in zip(result.split([len(picture) for picture in made]), made, strict=True):
         part[..., : picture.shape[1]] = picture.permute(0, 2, 3, 1)
     return result
-
-
-def paired(studio: Any, *batches: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
-    """A share of the studio and one item of each batch. A batch of one repeats; an empty one gives None."""
-    count = max(1, *map(len, batches))
-    if unequal := {len(each) for each in batches} - {0, 1, count}:
-        raise AtelierError(
-            f"Batches of {count} and {unequal.pop()} don't pair up: make them equal, or one of them single."
-        )
-    for index in range(count):
-        items = (each[index % len(each)] if each else None for each in batches)
-        yield studio.part(index / count, (index + 1) / count), *items

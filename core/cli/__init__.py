@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from ..errors import AtelierError
 from .grammar import parser
-from .options import refuse_overwriting_inputs
+from .outputs import check_outputs
 from .terminal import TerminalStudio
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     try:
         given = parser().parse_args(arguments)
-        refuse_overwriting_inputs(given)
+        check_outputs(given)
         with TerminalStudio(given.device, given.models) as studio:
             result = given.run(given, studio)
     except (AtelierError, MemoryError) as error:

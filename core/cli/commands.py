@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch.distributed as distributed
+from torch import Tensor
 
 from .. import limits
 from ..artwork import Artwork
@@ -19,13 +20,13 @@ from ..collage.regions import grid_regions
 from ..collage.settings import CollageSettings
 from ..comparison import compare
 from ..errors import AtelierError
-from ..export import RenderSettings, check_name, export_artwork, export_timelapse
+from ..export import RenderSettings, export_artwork, export_timelapse
 from ..files.artwork_file import load_artwork, save_artwork
-from ..files.images import image_format, load_picture, png_bytes, save_picture
-from ..files.writing import check_writable, save_new
+from ..files.images import load_picture, png_bytes, save_picture
+from ..files.writing import save_new
 from ..imagination import ImagineSettings, imagine
 from ..medium import Medium
-from ..painting.artist import CLASSIC, choose_artist
+from ..painting.artist import CLASSIC, Artist, choose_artist, load_artist
 from ..painting.decoding import DecodeSettings, decode
 from ..painting.media import DEFAULT_MEDIUM, MEDIA, medium_named
 from ..painting.painter import PaintSettings, paint
@@ -42,31 +43,24 @@ Results = dict[str, Any] | None
 _SAMPLE_SECONDS = 10
 
 
-def _medium(name: str | None) -> Medium | None:
-    if name is None or not path(name).is_file():
-        return None if name is None else medium_named(name)
-    limits.at_most(path(name).stat().st_size, 2**16, f"bytes in {name}")
+def _medium(name: str) -> Medium:
+    if name in MEDIA or not (file := path(name)).is_file():
+        return medium_named(name)
+    limits.at_most(file.stat().st_size, 2**16, f"bytes in {name}")
     try:
-        values = json.loads(path(name).read_bytes())
+        values = json.loads(file.read_bytes())
         return medium_named(values.pop("based_on", DEFAULT_MEDIUM)).but(**values)
     except (ValueError, TypeError, AttributeError, OSError):
         raise AtelierError(f"{name} is not a JSON object of a medium's settings.") from None
 
 
-def _artist(given: Namespace) -> Any:
+def _artist(given: Namespace) -> Artist:
     name = given.artist or (given.medium if given.medium in MEDIA else DEFAULT_MEDIUM)
-    return choose_artist(name if name in (*MEDIA, CLASSIC) else path(name), _medium(given.medium))
+    return choose_artist(name if name in (*MEDIA, CLASSIC) else path(name), given.medium and _medium(given.medium))
 
 
-def _optional(file: Path | None) -> Any:
+def _optional(file: Path | None) -> Tensor | None:
     return None if file is None else load_picture(file)
-
-
-def _check_outputs(given: Namespace) -> None:
-    """A mistyped name should cost no work."""
-    check_name(given.output)
-    for file in filter(None, (given.output, given.artwork)):
-        check_writable(file)
 
 
 def _saved(artwork: Artwork, given: Namespace, studio: TerminalStudio) -> dict[str, Any]:
@@ -79,8 +73,7 @@ def _saved(artwork: Artwork, given: Namespace, studio: TerminalStudio) -> dict[s
 
 def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
     """Make a painting, an inspired painting and a collage from built-in samples."""
-    common, oil = {"seed": given.seed, "size": given.size}, choose_artist(DEFAULT_MEDIUM)
-    check_writable(given.output / "painting.png")
+    common, oil = {"seed": given.seed, "size": given.size}, load_artist(DEFAULT_MEDIUM)
     studio.compile()
 
     def keep(artwork: Artwork, name: str) -> None:
@@ -101,7 +94,6 @@ def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
 
 def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
     """Paint a photograph with brush strokes."""
-    _check_outputs(given)
     settings, artist, subject = read_settings(given, PaintSettings), _artist(given), load_picture(given.image)
     over = given.over and load_artwork(given.over)
     studio.compile()
@@ -129,8 +121,6 @@ def run_dirdist(given: Namespace, studio: TerminalStudio) -> Results:
 
 def run_imagine(given: Namespace, studio: TerminalStudio) -> Results:
     """Give a subject the texture of an inspiration."""
-    image_format(given.output)
-    check_writable(given.output)
     subject, inspirations = load_picture(given.subject), [load_picture(file) for file in given.inspirations]
     settings = read_settings(given, ImagineSettings)
     picture = imagine(subject, inspirations, settings, weights=given.weights, mask=_optional(given.mask), studio=studio)
@@ -150,13 +140,12 @@ def run_patches(given: Namespace, studio: TerminalStudio) -> Results:
 
 def run_collage(given: Namespace, studio: TerminalStudio) -> Results:
     """Arrange cut-outs to show a prompt or a picture."""
-    _check_outputs(given)
     settings = read_settings(given, CollageSettings)
     libraries = [Library.from_folder(folder, studio=studio.part(0, 0)) for folder in given.patches]
     target, background = _optional(given.target), _optional(given.background)
     studio.compile()
     made = make_collage(
-        sum(libraries[1:], libraries[0]) if libraries else None, settings, regions=grid_regions("\n".join(given.row)),
+        Library.merged(libraries) if libraries else None, settings, regions=grid_regions("\n".join(given.row)),
         target=target, background=background, resume=given.resume and load_artwork(given.resume), studio=studio,
     )  # fmt: skip
     return _saved(made.artwork, given, studio) | {"score": made.scores[-1] if made.scores else None}
@@ -165,10 +154,10 @@ def run_collage(given: Namespace, studio: TerminalStudio) -> Results:
 def run_render(given: Namespace, studio: TerminalStudio) -> Results:
     """Take an artwork out as a picture of any size, SVG or layered PSD."""
     settings, artwork = read_settings(given, RenderSettings), load_artwork(given.artwork)
+    film = TimelapseSettings(frames=given.frames)
     studio.compile()
     export_artwork(artwork, given.output, settings, studio=studio)
     if given.timelapse:
-        film = TimelapseSettings(frames=given.frames)
         export_timelapse(artwork, given.timelapse, film.but(size=min(settings.size, 1920) or film.size), studio=studio)
     return {"output": str(given.output)}
 
@@ -176,8 +165,6 @@ def run_render(given: Namespace, studio: TerminalStudio) -> Results:
 def run_train(given: Namespace, studio: TerminalStudio) -> Results:
     """Invent a style from a folder of photographs. Run it again to resume; sample paintings go beside it."""
     settings, medium = read_settings(given, TrainSettings), _medium(given.medium)
-    assert medium is not None
-    check_writable(given.output)
     shown = -float(_SAMPLE_SECONDS)
 
     def keep_sample(preview: Preview) -> None:

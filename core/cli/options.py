@@ -33,12 +33,3 @@ def add_settings(parser: ArgumentParser, settings: type[Settings]) -> None:
 
 def read_settings(given: Namespace, settings: type[S]) -> S:
     return settings(**{name: getattr(given, name) for name in settings.model_fields})
-
-
-def refuse_overwriting_inputs(given: Namespace) -> None:
-    """One slip of tab completion shouldn't cost the original."""
-    others = {name: value for name, value in vars(given).items() if name != "output"}
-    named = [each for value in others.values() for each in (value if isinstance(value, list) else [value])]
-    output = getattr(given, "output", None)
-    if output and output.is_file() and any(isinstance(n, Path) and n.exists() and n.samefile(output) for n in named):
-        raise AtelierError(f"{output} is also an input: choose another name for the output.")

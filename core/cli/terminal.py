@@ -1,7 +1,8 @@
 """A studio that shows a progress bar, and times the job."""
 
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
@@ -34,13 +35,16 @@ class TerminalStudio(Studio):
             self.on_preview(preview)
 
     def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
-        began = time.perf_counter()
-        model = super().model(key, build)
-        self._aside.append(time.perf_counter() - began)
-        return model
+        with self._off_the_clock():
+            return super().model(key, build)
 
     def compile(self) -> None:
         """Compile or load the kernels now, so that the job's time leaves that out."""
+        with self._off_the_clock():
+            warm_up(self.device)
+
+    @contextmanager
+    def _off_the_clock(self) -> Iterator[None]:
         began = time.perf_counter()
-        warm_up(self.device)
+        yield
         self._aside.append(time.perf_counter() - began)

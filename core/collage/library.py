@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from torch import Tensor
 
 from .. import limits
 from ..artwork import Cutout
+from ..batches import paired
 from ..errors import AtelierError
 from ..files.images import list_images, read_image
 from ..pictures import from_image, opaque, split_alpha, to_image, with_alpha
@@ -84,23 +86,21 @@ class Library:
         from .cutouts import masked
 
         cutter, studio = _Cutter(settings or LibrarySettings()), studio or Studio("cpu")
-        masks = masks or [None]
-        count = max(len(pictures), len(masks))
-        if {len(pictures), len(masks)} - {1, count}:
-            raise AtelierError(f"There are {len(pictures)} pictures and {len(masks)} masks, which don't pair up.")
 
         def cutouts() -> Iterator[Cutout]:
-            for index in range(count):
-                studio.report(index / count)
-                image, mask = (
-                    to_image(with_alpha(*split_alpha(pictures[index % len(pictures)]))),
-                    masks[index % len(masks)],
-                )
-                label = f"picture {index + 1}"
+            for number, (part, picture, mask) in enumerate(paired(studio, pictures, masks) if pictures else (), 1):
+                part.report(0)
+                image, label = to_image(with_alpha(*split_alpha(picture))), f"picture {number}"
                 pieces = cutter.cut(image, label) if mask is None else masked(image, to_image(opaque(mask)[:, :1]))
-                yield from cutter.named(f"picture-{index + 1}", pieces, label)
+                yield from cutter.named(f"picture-{number}", pieces, label)
 
         return cls.of(cutouts())
+
+    @classmethod
+    def merged(cls, libraries: Iterable[Library | None]) -> Library:
+        """The sum of those that are given. With none, the built-in scraps."""
+        given = [library for library in libraries if library]
+        return functools.reduce(cls.__add__, given) if given else cls.built_in()
 
     def __add__(self, other: Library) -> Library:
         """This library's cut-outs in their places, then those of the other that it lacks."""
