@@ -40,6 +40,11 @@ class Editor:
         expect(self.status).to_contain_text("patches,")
         self.page.wait_for_load_state("networkidle")
 
+    def leaves(self, snapshot):
+        """Wait until the text names another snapshot. The status line may read the same before and after."""
+        text = "app.graph.getNodeById(id).widgets.find(widget => widget.name === 'edits').value"
+        self.page.wait_for_function(f"([id, old]) => JSON.parse({text}).snapshot !== old", arg=[self.node, snapshot])
+
     def artwork(self):
         state = parse_edits(self.text)
         return apply_edits(open_snapshot(state.snapshot, self.snapshots), state)
@@ -132,8 +137,8 @@ def test_three_rounds_of_stop_edit_and_resume(vue, browser, server):
             editor.ready() if between else tab.look_at(editor.node)
             snapshot = json.loads(editor.text)["snapshot"]
             editor.press("Take latest result")
+            editor.leaves(snapshot)
             expect(editor.status).to_contain_text(f"{len(places)} pinned")
-            assert json.loads(editor.text)["snapshot"] != snapshot
             after = editor.patches()
             assert all(torch.equal(after[row], put) for row, put in places)
             assert (after != before).any(1).sum() > 30
