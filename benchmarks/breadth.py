@@ -1,102 +1,28 @@
-"""Every feature through Python, the command line and a node; how it scales; and its memory."""
+"""Every feature through Python, a node and the command line, on a small and a large input."""
 
-import json
-import subprocess
-import sys
 import tempfile
-import time
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
 from comfy_server import Server
-from measuring import at_most, row, seconds, timed
+from commands import command
+from measuring import row, timed, untuned
 
 from comfyui_atelier import core
-from comfyui_atelier.core.pictures import cover
 
 CPU = core.Studio("cpu")
-
-
-class Command(NamedTuple):
-    job: float  # seconds, by its own account
-    whole: float  # seconds, from a cold start
-    peak: float  # GB
-
-
-def command(*arguments: object) -> Command:
-    began, peak = time.perf_counter(), 0
-    line = [sys.executable, "-m", "comfyui_atelier.core.cli", *map(str, arguments), "--json", "--device", "cpu"]
-    with psutil.Popen(line, stdout=subprocess.PIPE) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-        return Command(json.loads(process.stdout.read())["seconds"], time.perf_counter() - began, peak / 1e9)
-
-
-def photograph(data: Path, name: str, size: tuple[int, int]) -> Any:
-    """From the training folder, which no default was tuned on."""
-    return cover(core.load_picture(sorted((data / "photos" / "train").iterdir())[len(name) * 37]), size)
-
-
-def memory(data: Path, y: float) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, subject = Path(scratch), photograph(data, "subject", (1024, 1024))
-        core.save_artwork(core.paint(subject, core.load_artist("oil"), studio=CPU), folder / "painting")
-        core.save_artwork(core.make_collage(target=subject, studio=CPU).artwork, folder / "collage")
-        idle = command("render", folder / "painting", "-o", folder / "a.png", "--size", 16).peak
-        for name in ("painting", "collage"):
-            used = command("render", folder / name, "-o", folder / "a.png", "--size", 8192)
-            figure = f"{used.job / y:.1f} Y, {used.peak - idle:.2f} GB over idle"
-            row(
-                f"a {name} at 8,192 px, to a PNG",
-                figure,
-                "40 Y, 1.5 GB",
-                used.job <= 40 * y and used.peak - idle <= 1.5,
-            )
-        core.save_picture(photograph(data, "subject", (3000, 4000)), folder / "large.jpg")
-        at_most(
-            "imagining 12 megapixels",
-            command("imagine", *[folder / "large.jpg"] * 2, "-o", folder / "a.jpg").peak,
-            4,
-            "GB",
-        )
-        at_most(
-            "training",
-            command("train", data / "photos" / "train", "-o", folder / "artist", "--steps", 20).peak,
-            2,
-            "GB",
-        )
-
-
-def scaling(data: Path, _: float) -> None:
-    subject, oil = photograph(data, "subject", (768, 1024)), core.load_artist("oil")
-    painting = core.paint(subject, oil, studio=CPU)
-    jobs: dict[str, Callable[[int], object]] = {
-        "strokes, 1,000 to 10,000": lambda k: core.paint(
-            subject, oil, core.PaintSettings(strokes=1000 * k), studio=CPU
-        ),
-        "patches, 300 to 3,000": lambda k: core.make_collage(
-            None, core.CollageSettings(count=300 * k, steps=100), target=subject, studio=CPU
-        ),
-        "pixels rendered, 1,500 px to 4,743 px": lambda k: core.render_artwork(
-            painting, round(1500 * k**0.5), studio=CPU
-        ),
-        "pixels compared by Dirdist, 1 to 10 million": lambda k: core.compare(
-            *[cover(subject, (1000, 1000 * k))] * 2, studio=CPU
-        ),
-    }
-    for name, job in jobs.items():
-        at_most(
-            f"ten times the {name}", timed(lambda job=job: job(10))[0] / seconds(lambda job=job: job(1), 1), 12, "×"
-        )
 
 
 class Feature(NamedTuple):
     python: Callable[[], object]
     arguments: list[object]
     node: tuple[str, dict[str, Any]]
+
+
+def _fresh() -> str:
+    return uuid.uuid4().hex
 
 
 def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str, Feature]:
@@ -109,7 +35,7 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
             core.make_collage(None, core.CollageSettings(size=side, **settings), target=target, studio=CPU).artwork
         )
 
-    prompt, draft = {"prompt": "a heron", "steps": 25}, core.ImagineSettings(effort="draft")
+    prompt, draft = {"prompt": "a heron", "steps": 10}, core.ImagineSettings(effort="draft")
     return {
         "paint": Feature(
             lambda: core.render_artwork(core.paint(picture, oil, studio=CPU)),
@@ -139,15 +65,34 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
             ["collage", "--target", file, "--size", side, *out],
             ("CollageOptimizer", {"target": link, "size": side}),
         ),
-        "collage, 25 steps": Feature(
+        "collage, 10 steps": Feature(
             lambda: collage(**prompt),
-            ["collage", "--prompt", "a heron", "--steps", 25, "--size", side, *out],
+            ["collage", "--prompt", "a heron", "--steps", 10, "--size", side, *out],
             ("CollageOptimizer", prompt | {"size": side}),
         ),
         "render": Feature(
             lambda: core.render_artwork(artwork, studio=CPU),
             ["render", saved, *out],
             ("RenderArtwork", {"artwork": ["artwork", 0]}),
+        ),
+        "timelapse": Feature(
+            lambda: core.export_timelapse(artwork, folder / "out.webp", studio=CPU),
+            ["render", saved, *out, "--size", 512, "--timelapse", folder / "out.webp"],
+            (
+                "SaveArtwork",
+                {"artwork": ["artwork", 0], "filename_prefix": "a", "format": "timelapse (webp)", "size": 512},
+            ),
+        ),
+        "train, 10 steps": Feature(
+            lambda: core.train(
+                core.Photographs.from_folder(patches),
+                oil.medium,
+                folder / _fresh(),
+                core.TrainSettings(steps=10),
+                studio=CPU,
+            ),
+            ["train", patches, "-o", folder / _fresh(), "--steps", 10],
+            ("TrainArtist", {"folder": patches.name, "steps": 10}),
         ),
         **{
             kind: Feature(
@@ -168,9 +113,10 @@ def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -
     }
     ends = {f"{name} end": ("PreviewAny", {"source": [name, 0]}) for name in inputs}
     server.run(**inputs, **ends)
-    end = {} if node[0] in ("SaveArtwork", "Dirdist") else {"end": ("PreviewAny", {"source": ["it", 0]})}
+    end = {} if node[0] in ("SaveArtwork", "Dirdist", "TrainArtist") else {"end": ("PreviewAny", {"source": ["it", 0]})}
     # An input that the node doesn't declare is ignored, but defeats the cache.
-    prompt = server.queue(**inputs, **end, it=(f"Atelier{node[0]}", node[1] | {"unused": time.time()}))
+    new = {"name" if node[0] == "TrainArtist" else "unused": _fresh()}
+    prompt = server.queue(**inputs, **end, it=(f"Atelier{node[0]}", node[1] | new))
     stamps = dict(server.history(prompt)["status"]["messages"])
     return (stamps["execution_success"]["timestamp"] - stamps["execution_start"]["timestamp"]) / 1000
 
@@ -183,20 +129,21 @@ def run(data: Path, y: float) -> None:
             "0.3 s",
         )
         for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (1500, 2000), "photos/test")):
-            file, picture = server.input / f"{name}.png", photograph(data, name, size)
+            file, picture = server.input / f"{name}.png", untuned(data, size[0] // 7, size)
             core.save_picture(picture, file)
             (server.input / name).symlink_to((data / patches).resolve())
             for title, feature in features(picture, file, Path(scratch), server.input / name).items():
                 if name == "small":  # loads models and kernels
                     feature.python()
                     through_node(server, file, feature.node)
-                python, node, line = (
-                    timed(feature.python)[0],
-                    through_node(server, file, feature.node),
-                    command(*feature.arguments),
-                )
+                times = []
+                while sum(python for python, _ in times) < 3 and len(times) < 5:
+                    times.append((timed(feature.python)[0], through_node(server, file, feature.node)))
+                (python, node), line = map(min, zip(*times, strict=True)), command(*feature.arguments)
                 row(
                     f"{title}, {name}",
-                    f"Python {python / y:.2f} Y, node {node / y:.2f} Y, "
-                    f"command {line.job / y:.2f} Y, cold {line.whole / y:.1f} Y, {line.peak:.1f} GB",
+                    f"Python {python / y:.2f} Y, node {node / y:.2f} Y ({node / python - 1:+.0%}), "
+                    f"command {line.job / y:.2f} Y, cold {line.whole / y:.0f} Y, {line.peak:.1f} GB",
+                    "the node adds under 10%",
+                    node < 1.1 * python,
                 )

@@ -15,7 +15,7 @@ CPU = core.Studio("cpu")
 JOBS = {"a human face": "fruit", "underwater coral": "animals", "a bull": "plants"}
 ARNHEIM = {"a human face": 0.041, "underwater coral": 0.070}  # its best in 500 steps, which take 3,300 Y
 SEEDS = (0, 1)
-SHORT = 50  # steps
+SHORT = 20  # steps
 UNSEEN = {
     "an owl": None, "a sailing ship": None, "a lighthouse": None, "a butterfly": "plants", "a sunflower": "animals",
     "an elephant": "objects", "a goldfish": "plants", "a teapot": "fruit", "a bicycle": None, "a mushroom": "fruit",

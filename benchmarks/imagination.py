@@ -54,11 +54,9 @@ def run(data: Path, y: float) -> None:
             f"plain Gatys's {wanted:.3f}, 6× sooner than its {theirs / y:.0f} Y",
             reached <= wanted and theirs >= 6 * ours,
         )
-        share = sum(value > reached for value in losses) / len(losses)
-        row(
-            "plain Gatys passes that loss after",
-            f"{share * theirs / y:.0f} Y, which is {share * theirs / ours:.1f}× ours",
-        )
+        if reached > wanted:
+            share = sum(value > reached for value in losses) / len(losses)
+            row("plain Gatys passes that loss after", f"{share * theirs / y:.0f} Y: {share * theirs / ours:.1f}× ours")
 
     large = photographs(data)
     for effort, budget in (("draft", 15), ("normal", 80)):

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from comfyui_atelier import core
 from comfyui_atelier.core.files.images import list_images, read_image
-from comfyui_atelier.core.pictures import from_image
+from comfyui_atelier.core.pictures import cover, from_image
 
 _RESULTS = Path(__file__).parents[1] / "build" / "benchmarks"
 
@@ -48,6 +48,11 @@ def square(image: Image.Image, side: int) -> Tensor:
 
 def photographs(data: Path, side: int = 512) -> list[Tensor]:
     return [square(read_image(path), side) for path in list_images(data / "photos" / "test")]
+
+
+def untuned(data: Path, number: int, size: tuple[int, int]) -> Tensor:
+    """A photograph from the training folder, which no default was tuned on."""
+    return cover(core.load_picture(list_images(data / "photos" / "train")[number]), size)
 
 
 def row(work: str, figure: str, target: str = "", met: bool | None = None) -> None:

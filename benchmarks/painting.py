@@ -1,5 +1,6 @@
 """Painting: fidelity for time, and whether the artists and decoders have learned anything."""
 
+import functools
 import statistics
 import tempfile
 from pathlib import Path
@@ -67,10 +68,10 @@ def run(data: Path, y: float) -> None:
 
 
 def best_blur_and_colour_map(painting: Tensor, subject: Tensor) -> float:
-    """The least mean error of any of ten blurs followed by an affine colour map, fitted to this very pair."""
-    wanted, errors = subject[0].flatten(1).T, []
+    """The least mean error of any of ten blurs followed by an affine colour map, fitted to these very pairs."""
+    wanted, errors = subject.transpose(0, 1).flatten(1).T, []
     for sigma in (0, 0.5, 0.8, 1.2, 1.6, 2.2, 3, 4, 6, 9):
-        seen = torch.nn.functional.pad(blur(painting, sigma)[0].flatten(1).T, (0, 1), value=1)
+        seen = torch.nn.functional.pad(blur(painting, sigma).transpose(0, 1).flatten(1).T, (0, 1), value=1)
         fitted = seen @ torch.linalg.lstsq(seen[::7], wanted[::7]).solution
         errors.append(float((fitted.clamp(0, 1) - wanted).abs().mean()))
     return min(errors)
@@ -79,17 +80,18 @@ def best_blur_and_colour_map(painting: Tensor, subject: Tensor) -> float:
 def styles(data: Path, _: float) -> None:
     subjects = photographs(data)
     for name in core.MEDIA:
-        artist, ours, theirs = core.load_artist(name), [], []
-        for subject in subjects:
-            painting = painted(subject, artist, effort="instant")
-            ours.append(float((core.decode(painting, artist, studio=CPU) - subject).abs().mean()))
-            theirs.append(best_blur_and_colour_map(painting, subject))
-        ours, theirs = statistics.mean(ours), statistics.mean(theirs)
-        row(f"`{name}` decoder's mean error", f"{ours:.4f}", f"under {theirs:.4f}", ours < theirs)
+        artist = core.load_artist(name)
+        paintings = [painted(subject, artist, effort="instant") for subject in subjects]
+        ours = float((core.decode(torch.cat(paintings), artist, studio=CPU) - torch.cat(subjects)).abs().mean())
+        for fitted_to, theirs in (
+            ("all", best_blur_and_colour_map(torch.cat(paintings), torch.cat(subjects))),
+            ("each", statistics.mean(map(best_blur_and_colour_map, paintings, subjects))),
+        ):
+            row(f"`{name}` decoder's error", f"{ours:.4f}", f"{theirs:.4f}, fitted to {fitted_to}", ours < theirs)
 
     def loss(artist: core.Artist) -> float:
         side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU.device)[1]
-        some = subjects[::4]
+        decoder, some = functools.partial(decoder, medium=artist.medium), subjects[::4]
         judges = (PaperLoss(resize(subject, (side, side)), artist.medium, 1.0) for subject in some)
         return statistics.mean(
             float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, some, strict=True)

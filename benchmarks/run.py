@@ -10,6 +10,7 @@ import breadth
 import collage
 import cutouts
 import editor
+import growth
 import imagination
 import painting
 import renderer
@@ -26,8 +27,8 @@ SECTIONS = {
     "prompts": collage.unseen_prompts,
     "imagination": imagination.run,
     "editor": editor.run,
-    "memory": breadth.memory,
-    "scaling": breadth.scaling,
+    "memory": growth.memory,
+    "scaling": growth.scaling,
     "breadth": breadth.run,
 }
 

@@ -33,16 +33,25 @@ def _tower(width: int) -> nn.Module:
     return nn.Sequential(nn.LayerNorm(width), *(_Block(width) for _ in range(12)), nn.LayerNorm(width))
 
 
+class _Visual(nn.Module):
+    grid_size = (7, 7)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.positional_embedding = nn.Parameter(torch.randn(50, 768) / 30)
+        self.windows = nn.Conv2d(3, 768, 32, 32, bias=False)
+        self.tower, self.out = _tower(768), nn.Linear(768, 512, bias=False)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        tokens = F.pad(self.windows(pictures).flatten(2).mT, (0, 0, 1, 0)) + self.positional_embedding
+        return self.out(self.tower(tokens)[:, 0])
+
+
 class VitB32(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.windows, self.places = nn.Conv2d(3, 768, 32, 32, bias=False), nn.Parameter(torch.randn(50, 768) / 30)
-        self.vision, self.vision_out = _tower(768), nn.Linear(768, 512, bias=False)
+        self.visual = _Visual()
         self.words, self.text, self.text_out = nn.Embedding(49_408, 512), _tower(512), nn.Linear(512, 512, bias=False)
-
-    def encode_image(self, pictures: Tensor) -> Tensor:
-        tokens = F.pad(self.windows(pictures).flatten(2).mT, (0, 0, 1, 0)) + self.places
-        return self.vision_out(self.vision(tokens)[:, 0])
 
     def encode_text(self, tokens: Tensor) -> Tensor:
         return self.text_out(self.text(self.words(tokens)).mean(1))

@@ -19,7 +19,7 @@ from .medium import Medium
 from .pictures import with_long_side
 from .settings import Rgb
 
-Blend = Literal["paper", "transparency", "masked", "masked_clipped", "masked_normalised", "opacity"]
+Blend = Literal["paper", "transparency", "masked", "masked_normalised", "opacity"]
 
 
 class Stroke:

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from . import limits
+from .descent import Lbfgs
 from .errors import AtelierError
 from .objectives.style import StyleLoss, load_vgg
-from .optimize import Adam, Problem, after, hold_then_fall, optimize
+from .optimize import Problem, after, optimize
 from .pictures import (
     Size,
     blur,
@@ -31,14 +32,15 @@ from .studio import Studio, in_smaller_pieces, job
 
 # For each effort: the side of a square with the area that is worked at, and the steps taken there.
 LADDERS = {
-    "draft": ((128, 40), (181, 30), (256, 25)),
-    "normal": ((128, 50), (181, 30), (256, 40), (362, 40), (512, 40)),
-    "fine": ((128, 80), (181, 80), (256, 80), (362, 60), (512, 50), (724, 35), (1024, 25)),
+    "draft": ((128, 30), (181, 20), (256, 25)),
+    "normal": ((128, 20), (181, 10), (256, 42), (362, 35), (512, 40)),
+    "fine": ((128, 40), (181, 40), (256, 60), (362, 50), (512, 50), (724, 35), (1024, 25)),
 }
 _INSPIRATION_SHARE = {"subject": 0.0, "between": 0.5, "inspiration": 1.0}
 _BYTES_PER_PIXEL = 2500  # of VGG's forward and backward pass, in fp32
 _LEAST_SIDE, _LEAST_ROWS = 16, 48
 _STYLE_WEIGHT = 16  # against content, at a strength of 1
+_PACE, _LONGEST_STEP = 1.2, 0.06
 
 
 class ImagineSettings(Settings):
@@ -113,11 +115,16 @@ def _with_area(size: Size, side: float) -> Size:
 
 
 def ladder_for(size: Size, effort: str) -> list[tuple[Size, int]]:
-    """The sizes to work at, none much above the picture's own, and the steps for each."""
+    """The sizes to work at, none much above the picture's own, and the steps for each.
+
+    A small picture takes the steps of the larger rungs at its own size, where they are cheap.
+    """
     rungs, side = LADDERS[effort], math.sqrt(math.prod(size))
     count = min(1 + sum(rung < side * 0.98 for rung, _ in rungs), len(rungs))
     top = min(max(side, rungs[0][0]), rungs[count - 1][0])
-    return [(_with_area(size, rung * top / rungs[count - 1][0]), steps) for rung, steps in rungs[:count]]
+    sizes = [_with_area(size, rung * top / rungs[count - 1][0]) for rung, _ in rungs[:count]]
+    steps = [each for _, each in rungs]
+    return list(zip(sizes, [*steps[: count - 1], sum(steps[count - 1 :])], strict=True))
 
 
 def objective(
@@ -159,20 +166,21 @@ def transfer(
 
 
 def _climb(start: Tensor, loss_in_strips: Callable[[int], StyleLoss], steps: int, studio: Studio, rows: int) -> Tensor:
-    style, adam = loss_in_strips(rows), Adam(torch.zeros_like(start), 0.035, betas=(0.75, 0.85))
+    style, descent = loss_in_strips(rows), Lbfgs(torch.zeros_like(start), _LONGEST_STEP)
 
     def picture(values: Tensor) -> Tensor:
-        # Adam moves every number alike, which on bare pixels is noise.
-        return start + torch.lerp(blur(values, 1.0), values, 0.25)
+        # The loss is far steeper in fine detail than in broad shapes. Evening that out about halves the steps.
+        near = blur(values, 0.8)
+        change = 0.13 * values + 0.31 * near + 0.24 * blur(near, 1.8) + 0.32 * blur(near, 6.0)
+        return start + torch.lerp(change.mean(1, keepdim=True), change, 0.8)
 
     def loss(values: Tensor, _: Tensor) -> Tensor:
         unbounded = picture(values)
         bounded = unbounded.clamp(0, 1)
-        return style(bounded) + 30 * (unbounded - bounded).square().mean()
+        return style(bounded) + 10 * (unbounded - bounded).square().mean()
 
-    return picture(
-        optimize(Problem(adam, loss, after(steps), hold_then_fall(0.2), lambda: picture(adam.values)), studio)
-    ).clamp(0, 1)
+    problem = Problem(descent, loss, after(steps), lambda _: _PACE, lambda: picture(descent.values))
+    return picture(optimize(problem, studio)).clamp(0, 1)
 
 
 def match_colours(picture: Tensor, model: Tensor) -> Tensor:

@@ -44,6 +44,7 @@ class Medium(Settings):
     goal: Literal["style", "fidelity"] = setting(
         "fidelity", "What refining follows: the artist's own loss, or closeness to the photograph."
     )
+    wilfulness: float = setting(50.0, "How far the artist can overrule the subject's directions. Edges count 1.", 0, 50)
 
     @model_validator(mode="after")
     def _ordered(self) -> "Medium":

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from .descent import Descent
 from .errors import AtelierError
 from .render.tiles import Capacity
 from .replay import Replay
@@ -29,40 +30,11 @@ def hold_then_fall(hold: float) -> Callable[[float], float]:
     return lambda fraction: min(1.0, (1.01 - fraction) / (1 - hold))
 
 
-class Adam:
-    """Adam with a step size and bounds for every number, which skips a bad step without asking the host."""
-
-    def __init__(
-        self,
-        values: Tensor,
-        rate: Tensor | float,
-        bounds: tuple[Tensor, Tensor] | None = None,
-        betas: tuple[float, float] = (0.9, 0.99),
-    ) -> None:
-        self.values = values.detach().clone()
-        self.rate, self.bounds, self.betas = rate, bounds, betas
-        self.mean, self.variance = torch.zeros_like(self.values), torch.zeros_like(self.values)
-        self.steps = 0
-
-    def correction(self) -> float:
-        """Makes up for the moments starting at zero."""
-        first, second = (1 - beta ** (self.steps + 1) for beta in self.betas)
-        return math.sqrt(second) / first
-
-    def update(self, gradient: Tensor, pace: Tensor, valid: Tensor) -> None:
-        gradient = gradient.nan_to_num(0, 0, 0).clamp_(-1e9, 1e9)  # a larger one would square to infinity
-        self.mean.lerp_(gradient, valid * (1 - self.betas[0]))
-        self.variance.lerp_(gradient.square_(), valid * (1 - self.betas[1]))
-        self.values.addcdiv_(self.mean * (self.rate * (pace * valid)), self.variance.sqrt().add_(1e-15), value=-1)
-        if self.bounds:
-            self.values.clamp_(*self.bounds)
-
-
 @dataclass
 class Problem:
     """Tensors that `loss` reads may be changed between steps, but only in place."""
 
-    adam: Adam
+    descent: Descent
     loss: Callable[[Tensor, Tensor], Tensor]  # of the values, and of the fraction done as a scalar
     progress: Callable[[int], float]  # the fraction done after so many steps; the loop ends at 1
     schedule: Callable[[float], float] = cosine  # multiplies the step size
@@ -90,7 +62,7 @@ def optimize(problem: Problem, studio: Studio) -> Tensor:
             step.prepare(fraction)
             run()
             done += 1
-            problem.adam.steps += 1
+            problem.descent.steps += 1
             if problem.between:
                 problem.between(done)
             fraction = problem.progress(done)
@@ -102,7 +74,7 @@ def optimize(problem: Problem, studio: Studio) -> Tensor:
                     fraction = problem.progress(done)
                 studio.report(fraction, problem.preview, f"step {done}, loss {step.checked_loss():.4g}")
                 reported = time.monotonic()
-    return problem.adam.values
+    return problem.descent.values
 
 
 class _Step:
@@ -116,17 +88,17 @@ class _Step:
 
     def prepare(self, fraction: float) -> None:
         self._fraction.fill_(fraction)
-        self._pace.fill_(self.problem.schedule(fraction) * self.problem.adam.correction())
+        self._pace.fill_(self.problem.schedule(fraction) * self.problem.descent.correction())
 
     def __call__(self) -> None:
         problem, overflowed = self.problem, self.capacity.overflowed.zero_()
-        values = problem.adam.values.detach().requires_grad_()
+        values = problem.descent.values.detach().requires_grad_()
         loss = problem.loss(values, self._fraction.clone())
         gradient = torch.autograd.grad(loss, values, self._scale)[0] / self._scale
         if problem.share:
             problem.share(gradient.masked_fill_(overflowed, math.nan))  # so that all skip the step together
         finite = gradient.sum().isfinite()
-        problem.adam.update(gradient, self._pace, (finite & ~overflowed).float())
+        problem.descent.update(gradient, self._pace, (finite & ~overflowed).float())
         self._scale.copy_(torch.where(finite, self._scale, self._scale / 2).clamp_(min=1))
         self._loss.copy_(loss.detach())
         self._lost += overflowed

@@ -32,10 +32,10 @@ def painting(style, **settings):
     return job
 
 
-def collage(**settings):
+def collage(target=True, **settings):
     def job(studio, _):
         chosen = core.CollageSettings(count=20, size=128, views=2, **{"steps": 45} | settings)
-        made = core.make_collage(making.library(), chosen, target=making.photo(), studio=studio)
+        made = core.make_collage(making.library(), chosen, target=making.photo() if target else None, studio=studio)
         return core.render_artwork(made.artwork, studio=studio)
 
     return job
@@ -59,6 +59,7 @@ JOBS = {
     "flat": painting("flat"),
     "target collage": collage(population=2, evolve_every=10, dirdist=0.5),
     "prompted collage": collage(prompt="a cat", steps=4),
+    "sketched collage": collage(target=False, prompt="a cat", steps=4),
     "imagination": imagination,
     "training": training,
 }
@@ -75,7 +76,8 @@ def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypa
         found = JOBS[name](RandomWeights("cuda"), tmp_path / "cuda")
     # The two devices draw different random numbers, so the pictures are compared by their quality.
     assert found.shape == wanted.shape and found.device.type == "cpu"
-    assert making.difference(found, making.photo()) < 1.3 * making.difference(wanted, making.photo()) + 0.005
+    slack = 0.15 if name == "sketched collage" else 0.005  # it never saw the photograph
+    assert making.difference(found, making.photo()) < 1.3 * making.difference(wanted, making.photo()) + slack
 
 
 @pytest.mark.gpu

@@ -4,7 +4,8 @@ import torch
 
 from comfyui_atelier.core import AtelierError, Medium, Studio
 from comfyui_atelier.core.artwork import Stroke
-from comfyui_atelier.core.optimize import Adam, Problem, after, optimize
+from comfyui_atelier.core.descent import Adam, Lbfgs
+from comfyui_atelier.core.optimize import Problem, after, optimize
 from comfyui_atelier.core.render.strokes import draw_strokes
 from comfyui_atelier.core.render.view import View
 
@@ -71,3 +72,47 @@ def test_one_wild_step_spoils_nothing(spike, cpu, monkeypatch):
         return bowl(values, _) * (spike if adam.steps == 3 else 1)
 
     assert optimize(Problem(adam, loss, after(300)), cpu).tolist() == pytest.approx([3, 3], abs=0.01)
+
+
+def valley(seed, device="cpu"):
+    """A quadratic that is a thousand times steeper one way than another, and its lowest point."""
+    generator = torch.Generator().manual_seed(seed)
+    axes = torch.linalg.qr(torch.randn(12, 12, generator=generator))[0] * torch.logspace(0, 1.5, 12)
+    axes, lowest = axes.to(device), torch.randn(12, generator=generator).to(device)
+    return lambda values, _: ((values - lowest) @ axes).square().sum(), lowest
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lbfgs_follows_a_narrow_valley_and_stays_at_its_end(seed, device):
+    loss, lowest = valley(seed, device)
+    for steps in (70, 300):
+        found = optimize(Problem(Lbfgs(0 * lowest, 0.5), loss, after(steps), lambda _: 1), Studio(device))
+        torch.testing.assert_close(found, lowest, atol=0.01, rtol=0)
+
+
+def test_lbfgs_takes_the_steps_of_torchs_own_when_its_memory_wraps(cpu):
+    loss, _ = valley(0)
+    theirs = torch.zeros(12, requires_grad=True)
+    reference = torch.optim.LBFGS([theirs], max_iter=1, history_size=3)
+
+    def evaluate():
+        reference.zero_grad()
+        (value := loss(theirs, None)).backward()
+        return value
+
+    reference.step(evaluate)
+    ours = Lbfgs(torch.zeros(12), 1e3, memory=3)
+    ours._scale.fill_(1 / theirs.grad.abs().sum())  # torch's first step
+    for _ in range(7):
+        reference.step(evaluate)
+    torch.testing.assert_close(optimize(Problem(ours, loss, after(8), lambda _: 1), cpu), theirs, atol=1e-3, rtol=0)
+
+
+def test_lbfgs_survives_a_step_that_is_not_a_number_and_a_flat_loss(cpu):
+    (loss, lowest), lbfgs = valley(0), Lbfgs(torch.zeros(12), 0.5)
+
+    def spiked(values, _):
+        return loss(values, _) * (torch.nan if lbfgs.steps == 5 else 1)
+
+    assert (optimize(Problem(lbfgs, spiked, after(90), lambda _: 1), cpu) - lowest).abs().max() < 0.01
+    assert optimize(Problem(Lbfgs(torch.ones(3), 0.5), lambda v, _: 0 * v.sum(), after(5)), cpu).tolist() == [1] * 3

@@ -1,6 +1,6 @@
 """Chooses patches by fit: which cut-out, where and in what tint brings a picture nearest to a wish.
 
-For a target picture the wish is the target. For a prompt it is the picture, moved down the critic's gradient.
+The wish is a target picture, a sketch, or the picture itself moved down the critic's gradient.
 """
 
 from collections.abc import Sequence
@@ -21,8 +21,8 @@ _MOST_CUTOUTS = 256  # compared at one time
 
 
 class Fitter:
-    def __init__(self, cutouts: Sequence[Cutout], transforms: Transforms, invert: bool) -> None:
-        self._transforms, self._invert = transforms, invert
+    def __init__(self, cutouts: Sequence[Cutout], transforms: Transforms) -> None:
+        self._transforms = transforms
         device = transforms.generator.device
         squares = [ImageOps.pad(cutout.thumbnail(4 * _SIDE), (4 * _SIDE,) * 2).reduce(4) for cutout in cutouts]
         thumbnails = torch.cat([from_image(square) for square in squares]).flatten(2).to(device)
@@ -31,11 +31,18 @@ class Fitter:
         self._points = torch.stack(torch.meshgrid(t, t, indexing="xy")).flatten(1)  # [2, K]
 
     @torch.no_grad()
-    def fit(self, picture: Tensor, wish: Tensor, smallness: Tensor, where: Tensor | float = 0) -> tuple[Tensor, Tensor]:
-        """New patches `[B, N, COLUMNS]` and their sources, for `smallness` of shape `[B, N]`."""
+    def fit(
+        self, picture: Tensor, wish: Tensor, smallness: Tensor, where: Tensor | float = 0, choice: int | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """New patches `[B, N, COLUMNS]` and their sources, for `smallness` of shape `[B, N]`.
+
+        `where` adds to the logits of their places. Each is offered about `choice` of the cut-outs, or all.
+        """
         transforms, (batch, count) = self._transforms, smallness.shape
-        if self._invert:
+        if transforms.settings.invert:
             picture, wish = 1 - picture, 1 - wish
+        if transforms.settings.blend == "transparency":  # a patch hides nothing, and adds the light that is missing
+            picture, wish = torch.zeros_like(picture), (wish - picture).clamp(min=0)
         radius = transforms.usual * max(picture.shape[2:])
         error = blur((wish - picture).square().sum(1, keepdim=True), round(0.35 * radius, 1))
         window = round(0.7 * (picture[0, 0].numel() / count) ** 0.5)
@@ -70,6 +77,8 @@ class Fitter:
         # Without a little noise, the one fullest cut-out would win everywhere.
         gain = gain / alpha.sum(1).clamp(min=1).sqrt() * tries[..., Patch.SIZE, None] / transforms.usual
         gain = gain + 0.3 * gain.abs() * transforms.chance(batch, count, 1, len(some))
+        if choice:
+            gain = gain - 1e3 * (transforms.chance(batch, count, 1, len(some)) > choice / len(some))
         best = (gain - 1e6 * ~transforms.allowed(places)[:, :, None, some]).flatten(2).argmax(2, keepdim=True)
 
         patches = tries.take_along_dim(best[..., None] // len(some), 2)[:, :, 0]

@@ -19,19 +19,20 @@ from .library import Library
 from .regions import Region, briefs
 from .run import Run
 from .settings import CollageSettings
+from .sketch import MOST_DRAFTS
 from .table import Commission
 
 _TARGET_SIDE = 320  # px; a target picture is matched at this size
 _MOST_SIDE = 896
-_PAPER = (0.76, 0.75, 0.72)
+_PAPER = (0.9, 0.88, 0.84)
 
 
 class Collage(NamedTuple):
     artwork: Artwork
-    scores: list[float]  # at each step: the critic's cosine, or PSNR in dB for a target alone
+    scores: list[float]  # at each step: the critic's score, or PSNR in dB for a target alone
 
     def plot(self) -> Tensor:
-        return plot(self.scores, "Score")
+        return plot(self.scores, "Score", len(self.scores))
 
 
 @job
@@ -58,7 +59,6 @@ def make_collage(
     base, earlier = _base(settings, resume, background, target)
 
     libraries = [Library(earlier.cutouts) if earlier else None, library, *(region.library for region in regions)]
-    first, *others = [each for each in dict.fromkeys(libraries) if each] or [Library.built_in()]
     clip = load_clip(settings.model, studio.part(0, 0)) if asked else None
     # The smallest region is seen at the critic's own resolution.
     shares = [(right - left) * (bottom - top) for left, top, right, bottom in (brief.box for brief in asked)]
@@ -66,12 +66,12 @@ def make_collage(
     canvas = scaled(base.size, side / math.sqrt(math.prod(base.size)))
     count = max(settings.count or (0 if earlier else 600 if regions else 300), len(earlier or ()), 1)
     commission = Commission(
-        settings, sum(others, first).cutouts, regions, asked, clip, base, earlier, canvas, count,
+        settings, Library.merged(libraries).cutouts, regions, asked, clip, base, earlier, canvas, count,
         target=None if target is None else cover(target, canvas).to(studio.device),
     )  # fmt: skip
 
     studio.make_room(2**30)
-    views = settings.population * sum(brief.views for brief in asked)
+    views = max(settings.population, MOST_DRAFTS) * sum(brief.views for brief in asked)
     at_once = min(views, views_that_fit(clip, studio.free_memory())) if clip else 1
     return Collage(*in_smaller_pieces(lambda at_once: Run(commission, at_once, studio).finish(), at_once))
 
@@ -104,7 +104,7 @@ def _shape(settings: CollageSettings, picture: Tensor | None) -> Size:
 
 
 def _plain_ground(settings: CollageSettings, target: Tensor | None) -> tuple[float, float, float]:
-    if settings.blend in ("transparency", "masked_clipped", "masked_normalised"):  # sums of light start from none
+    if settings.blend == "transparency":  # sums of light start from none
         return (float(settings.invert),) * 3
     red, green, blue = _PAPER if target is None else target.mean((0, 2, 3)).tolist()
     return red, green, blue

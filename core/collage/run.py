@@ -6,19 +6,20 @@ import torch
 from torch import Tensor
 
 from ..artwork import Artwork, Patch, PatchLayer
-from ..optimize import Adam, Problem, after, hold_then_fall, optimize
+from ..descent import Adam
+from ..optimize import Problem, after, hold_then_fall, optimize
 from ..pictures import blur
-from ..studio import Studio, constant
+from ..studio import Studio
 from . import evolution
-from .fitting import Fitter
+from .start import first_patches, first_sketch
 from .table import Commission, Table
 from .transforms import garishness, in_company
 
 _KEYFRAMES = 60  # kept for a timelapse
 _SOFTNESS, _HARD_BY = 0.6, 0.7  # how translucent the lowest paper starts; when in the run it is opaque
-_SQUINT = 3.0  # px of blur through which the critic first looks, so that shapes come before texture
-_GARISHNESS = 0.2
-_GROUND_RATE, _DARKEST_GROUND = 0.01, 0.4  # a free ground drifts to mud, so the critic may only tint it
+_PACE, _GARISHNESS = 0.7, 0.2
+_SKETCH_SHARE, _SKETCH_LETS_GO = 0.5, 0.4  # of the progress bar; how much of its hold it has lost by the end
+_GROUND_RATE = 0.01
 _REPASTE_EVERY, _REPASTE_SHARE, _REPASTE_UNTIL = 20, 0.05, 0.75  # steps; of the patches; of the run
 
 
@@ -26,18 +27,17 @@ class Run:
     """The values are `[population, count + 1, Patch.COLUMNS]`. The last row's tint is the ground's colour."""
 
     def __init__(self, commission: Commission, at_once: int, studio: Studio) -> None:
-        self.c, self.studio, self.table = commission, studio, Table(commission, at_once, studio)
+        self.c, self.table = commission, Table(commission, at_once, studio)
         c, population, device = commission, commission.settings.population, studio.device
         self.transforms = self.table.transforms
-        self.fitter = Fitter(c.cutouts, self.transforms, c.settings.invert)
-        self.first_ground = constant(c.base.background, device)
-        self.from_scratch = c.earlier is None and c.target is None
-        self.pace = 1.0 if self.from_scratch else 0.5  # the others start near to where they will end
         self.pinned = torch.zeros(c.count, dtype=torch.bool, device=device)
         if c.earlier:
             self.pinned[: len(c.earlier)] = c.earlier.pinned
 
-        patches, self.sources = self._best_starts()
+        self.sketch = first_sketch(self.table, studio.part(0, _SKETCH_SHARE))
+        self.studio = studio.part(_SKETCH_SHARE, 1) if self.sketch else studio
+        self.pace = _PACE if self.sketch else 0.5  # the others start nearer to where they will end
+        patches, self.sources = first_patches(self.table, self.sketch, self.studio.part(0, 0))
         values, self.rates, self.low, self.high = self._with_ground(patches)
         self.adam = Adam(values, self.rates, (self.low, self.high), (0.9, 0.95))
         self.losses, self.score = torch.zeros(2, population, device=device)  # the losses are smoothed
@@ -58,52 +58,14 @@ class Run:
         scores = torch.stack(self.scores).tolist() if self.scores else []
         return replace(c.base, background=(red, green, blue)).under(layer), scores
 
-    # Starting.
-
-    @torch.no_grad()
-    def _best_starts(self) -> tuple[Tensor, Tensor]:
-        if self.c.settings.search == 1:
-            return self._start()
-        tried = []
-        for _ in range(self.c.settings.search):
-            self.studio.report(0, note="trying random starts")
-            patches, sources = self._start()
-            tried.append(
-                (patches, sources, self.table.judge(self.table.draw(patches, sources, self.first_ground)[0])[0])
-            )
-        patches, sources, losses = (torch.cat(column) for column in zip(*tried, strict=True))
-        best = losses.argsort()[: self.c.settings.population]
-        return patches[best], sources[best]
-
-    def _start(self) -> tuple[Tensor, Tensor]:
-        c, batch, kept = self.c, self.c.settings.population, len(self.c.earlier or ())
-        patches, sources = self.transforms.scattered(batch, c.count, c.one_subject)
-        if c.earlier:
-            patches[:, :kept], sources[:, :kept] = c.earlier.patches, c.earlier.sources
-        if c.target is None:
-            return patches, sources
-        # Large patches first, each where the picture is most wrong.
-        smallness = torch.linspace(0, 1, c.count - kept, device=patches.device).expand(batch, -1)
-        some = min((c.count - kept) // 12 + 1, 64)
-        for first in range(kept, c.count, some):
-            self.studio.check()
-            picture, rows = (
-                self.table.draw(patches[:, :first], sources[:, :first], self.first_ground)[0],
-                slice(first, first + some),
-            )
-            sizes = smallness[:, first - kept : first - kept + some]
-            patches[:, rows], sources[:, rows] = self.fitter.fit(picture, c.target.expand_as(picture), sizes)
-            patches[:, rows, Patch.ORDER] = 0.1 + 0.7 * sizes
-        return patches, sources
-
     def _with_ground(self, patches: Tensor) -> list[Tensor]:
         """The values, their rates and their bounds, each with the ground's row added."""
         ground = torch.zeros_like(patches[:, :1])
-        ground[..., Patch.TINT] = self.first_ground
-        rate = _GROUND_RATE * (self.table.under is None and not self.c.settings.ground)
-        darkest = ground.clamp(max=_DARKEST_GROUND if self.c.one_subject else 0)
+        ground[..., Patch.TINT] = self.table.first_ground
+        # Around a lone subject, a free ground would drift to mud.
+        rate = _GROUND_RATE * (self.table.under is None and not (self.c.settings.ground or self.c.one_subject))
         rates = self.transforms.rates(patches) * self.pace * ~self.pinned[:, None]
-        last_rows = ground, torch.full_like(ground, rate), darkest, torch.ones_like(ground)
+        last_rows = ground, torch.full_like(ground, rate), torch.zeros_like(ground), torch.ones_like(ground)
         return [
             torch.cat(both, 1)
             for both in zip((patches, rates, *self.transforms.bounds(patches)), last_rows, strict=True)
@@ -116,15 +78,15 @@ class Run:
         # While paper is soft, a patch low in the order is also translucent: that gives order a gradient.
         softness = _SOFTNESS * (0.3 if self.c.earlier else 1) * (1 - fraction / _HARD_BY).clamp(min=0)
         opacity = 1 - softness * (1 - patches[..., Patch.ORDER]).clamp(0, 1) * ~self.pinned
-        moving = in_company(patches) if self.from_scratch else patches
-        pictures = self.table.draw(moving, self.sources, values[:, -1, Patch.TINT], opacity)[0]
+        moving = in_company(patches) if self.sketch else patches
+        pictures, cover = self.table.draw(moving, self.sources, values[:, -1, Patch.TINT], opacity)
         if critic:
             pictures.register_hook(self._remember)
-        if self.from_scratch:
-            pictures = torch.lerp(pictures, blur(pictures, _SQUINT), (1.3 - 2.2 * fraction).clamp(0, 1))
         losses, score = self.table.judge(pictures)
         self.losses.lerp_(losses.detach(), 0.1)
         self.score.copy_(score)
+        if self.sketch:
+            losses = losses + (1 - _SKETCH_LETS_GO * fraction) * self.sketch.distance(pictures, cover)
         return (losses + _GARISHNESS * garishness(patches) if critic else losses).sum()
 
     def _remember(self, gradient: Tensor) -> None:
@@ -167,7 +129,9 @@ class Run:
         else:
             wish = self.c.target.expand_as(picture)
         near_the_subject = 6 * (blur(cover, 5.0) + 0.05).log() if self.c.one_subject else 0.0
-        new, sources = self.fitter.fit(picture, wish, 0.6 + 0.4 * self.transforms.chance(*rows.shape), near_the_subject)
+        new, sources = self.table.fitter.fit(
+            picture, wish, 0.6 + 0.4 * self.transforms.chance(*rows.shape), near_the_subject
+        )
         new[..., Patch.ORDER] = 0.9 + 0.1 * self.transforms.chance(*rows.shape)
 
         self.sources.scatter_(1, rows, torch.where(hidden, sources, self.sources.gather(1, rows)))

@@ -14,7 +14,7 @@ class CollageSettings(Settings):
         0, "How many patches. 0 is 300, 600 with regions, or as many as are resumed.", 0, limits.PATCHES
     )
     blend: Blend = setting("paper", "paper is opaque cut-outs; the others are CLIP-CLOP's sums.")
-    steps: int = setting(320, "How long to optimise.", 0, limits.STEPS)
+    steps: int = setting(150, "How long to optimise.", 0, limits.STEPS)
     seed: int = seed_setting()
     size: int = setting(1024, "The picture's long side in px.", 1, limits.SIDE)
     aspect: float = setting(0.0, "Width over height. 0 follows the connected picture, or is square.", 0, 20)
@@ -30,7 +30,9 @@ class CollageSettings(Settings):
         "rgb", "Recolour by three multipliers, or by hue, saturation and value.", advanced=True
     )
     shadow: float = setting(0.4, "The shadow that paper casts.", 0, 1, advanced=True)
-    ground: ColourText = setting("", "The background's colour. Empty lets the optimiser choose.", advanced=True)
+    ground: ColourText = setting(
+        "", "The background's colour. Empty is paper behind one subject, or else is optimised.", advanced=True
+    )
     invert: bool = setting(False, "Invert the patches' colours, so that sums darken like ink.", advanced=True)
     target_weight: float = setting(1.0, "How much the target picture counts beside prompts.", 0, 20, advanced=True)
     dirdist: float = setting(0.0, "How much patches also follow the target's directions.", 0, 8, advanced=True)
@@ -40,6 +42,6 @@ class CollageSettings(Settings):
         "microbial", "The winner of a random pair replaces the loser, or the best replaces all.", advanced=True
     )
     evolve_every: int = setting(50, "Steps between rounds of evolution.", 1, limits.STEPS, advanced=True)
-    search: int = setting(1, "Random starts to try, keeping the best.", 1, 1000, advanced=True)
+    search: int = setting(1, "Starts to try, keeping the best.", 1, 1000, advanced=True)
     views: int = setting(4, "Distorted views that the critic scores at each step.", 1, 64, advanced=True)
     model: str = setting(DEFAULT_MODEL, "An open_clip model, as architecture.weights.", advanced=True)

@@ -8,18 +8,21 @@ from torch import Tensor
 
 from ..artwork import Artwork, Cutout, Patch, PatchLayer
 from ..objectives.clip import Clip
-from ..objectives.critic import Brief, Critic
+from ..objectives.critic import Brief, Critic, Gaze
 from ..objectives.dirdist import direction_field, distance_to
 from ..pictures import Size, blur, resize
 from ..render.blends import Paste, paste
 from ..render.compose import render_artwork
 from ..render.sheet import SHADOW, Sheet, level_for
 from ..render.view import View
-from ..studio import Studio
+from ..studio import Studio, constant
+from .fitting import Fitter
 from .regions import Region, tidy
 from .settings import CollageSettings
 from .transforms import GROW, SHRINK, Transforms
 
+_ZOOM, _NOISE, _AVERSION = (0.65, 1.2), 0.25, 0.3
+_COVER, _LONE_COVER = 4.0, 1.5  # of the canvas by the patches' squares
 _TARGET_BESIDE_PROMPT = 0.2  # a target's logarithmic error ranges more widely than a cosine
 
 
@@ -45,19 +48,21 @@ class Commission:
 class Table:
     def __init__(self, commission: Commission, at_once: int, studio: Studio) -> None:
         c, settings = commission, commission.settings
-        self._settings, self._target, self._view = settings, c.target, View.whole(c.canvas)
-        generator, cover = studio.generator(settings.seed), 2.4 if c.one_subject else 4.0
+        self.commission, self._settings, self._target, self._view = c, settings, c.target, View.whole(c.canvas)
+        self.first_ground = constant(c.base.background, studio.device)
+        generator, cover = studio.generator(settings.seed), _LONE_COVER if c.one_subject else _COVER
         self.transforms = Transforms(settings, c.cutouts, c.regions, c.base.extent, c.count, cover, generator)
+        self.fitter = Fitter(c.cutouts, self.transforms)
         self.how = Paste(settings.blend, settings.shadow * (settings.blend == "paper"), settings.invert)
         self.critic = None
         if c.clip is not None:
-            self.critic = Critic(c.clip, c.briefs, tidy(settings.negative), settings.mean, c.canvas, at_once, generator)
+            gaze, negative = Gaze(c.clip.side, _ZOOM, _NOISE, _AVERSION), tidy(settings.negative)
+            self.critic = Critic(c.clip, c.briefs, negative, settings.mean, gaze, c.canvas, at_once, generator)
         self._field = direction_field(c.target) if c.target is not None and settings.dirdist else None
         self.under = None
         if c.base.layers or c.base.backdrop:
-            self.under = resize(render_artwork(c.base, max(c.canvas), studio=studio.part(0, 0)), c.canvas).to(
-                studio.device
-            )
+            under = render_artwork(c.base, max(c.canvas), studio=studio.part(0, 0))
+            self.under = resize(under, c.canvas).to(studio.device)
 
         # Every cut-out, at every size that a patch can reach.
         sizes = self.transforms.first_sizes() + (c.earlier.patches[:, Patch.SIZE].tolist() if c.earlier else [])
@@ -67,11 +72,15 @@ class Table:
         wanted = [(source, level) for source in range(len(c.cutouts)) for level in (*range(least, most + 1), SHADOW)]
         self._sheet = Sheet(c.cutouts, wanted, studio.device)
 
+    def bare(self, ground: Tensor) -> Tensor:
+        """What lies under the patches. `ground` is a colour for all individuals, or one for each."""
+        return ground.reshape(-1, 3, 1, 1) if self.under is None else self.under
+
     def draw(
         self, patches: Tensor, sources: Tensor, ground: Tensor, opacity: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The pictures, and the patches' cover. `ground` is a colour for all, or one for each."""
-        under = ground.reshape(-1, 3, 1, 1) if self.under is None else self.under
+        """The pictures, and the patches' cover."""
+        under = self.bare(ground)
         return paste(self.transforms.tied(patches), sources, self._sheet, self.how, under, self._view, opacity)
 
     def judge(self, pictures: Tensor) -> tuple[Tensor, Tensor]:

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.func import functional_call
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..errors import AtelierError
@@ -15,6 +16,7 @@ from ..pictures import per_channel
 from ..studio import Studio, half_precision
 
 DEFAULT_MODEL = "ViT-B-32-quickgelu.openai"
+_GLANCE = 5 / 7
 
 
 class _Patchify(nn.Module):
@@ -41,12 +43,29 @@ class Clip(nn.Module):
                 model.set_submodule(name, _Patchify(module))
         self._mean, self._deviation = tuple(preprocess["mean"]), tuple(preprocess["std"])
 
+    @property
+    def glance(self) -> int:
+        """A smaller side that it can also see, at about half the cost. Only a plain ViT has one."""
+        if not hasattr(self.model.visual, "positional_embedding"):
+            return self.side
+        cells = self.model.visual.grid_size[0]
+        return self.side // cells * round(_GLANCE * cells)
+
     def see(self, pictures: Tensor) -> Tensor:
-        """Unit embeddings of pictures that are `side` px square."""
+        """Unit embeddings of pictures that are `side` or `glance` px square."""
+        tower = self.model.visual
+        resized = {} if pictures.shape[2] == self.side else {"positional_embedding": self._places(pictures.shape[2])}
         x = (pictures - per_channel(self._mean, pictures)) / per_channel(self._deviation, pictures)
         # Over a few dozen tokens, the CPU's flash attention is several times slower going backward.
         with sdpa_kernel(SDPBackend.MATH) if x.device.type == "cpu" else nullcontext():
-            return F.normalize(self.model.encode_image(x.to(next(self.parameters()).dtype)).float(), dim=-1)
+            return F.normalize(functional_call(tower, resized, x.to(next(tower.parameters()).dtype)).float(), dim=-1)
+
+    def _places(self, side: int) -> Tensor:
+        """The ViT's position embeddings, for a smaller picture."""
+        places, cells = self.model.visual.positional_embedding, self.model.visual.grid_size[0]
+        grid = places[1:].float().T.reshape(1, -1, cells, cells)
+        grid = F.interpolate(grid, side // (self.side // cells), mode="bicubic", align_corners=True)
+        return torch.cat([places[:1], grid[0].flatten(1).T.to(places.dtype)])
 
     @torch.no_grad()
     def read(self, texts: list[str]) -> Tensor:

@@ -1,9 +1,10 @@
 """The critic: CLIP's opinion of each region of a picture, through randomly distorted views."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -16,8 +17,8 @@ from .clip import Clip
 # "A painting of" is left out on purpose: it draws psychedelic colours.
 _PHRASINGS = ("{}", "a photo of {}", "a clear photo of {}", "{} on a plain background", "a realistic drawing of {}")
 _NEGATIVE_WEIGHT = 0.3
-_ZOOM = (0.55, 1.2)  # the share of its region that a view spans
-_PERSPECTIVE, _TILT, _NOISE = 0.2, 0.08, 0.07
+_SHAPELESS = "a blurry abstract blob"
+_PERSPECTIVE, _TILT = 0.2, 0.08
 _BYTES_PER_VIEW_PIXEL = 1500  # ViT-B/32 in fp32; larger models fall back on running out
 _GRADIENT_SCALE = 1024.0  # keeps fp16 from underflowing
 
@@ -33,6 +34,15 @@ class Brief:
     views: int = 1
 
 
+class Gaze(NamedTuple):
+    """How the critic looks."""
+
+    side: int  # px of a view
+    zoom: tuple[float, float]  # the least and greatest share of its region that a view spans
+    noise: float
+    aversion: float = 0.0  # to pictures of nothing in particular
+
+
 def views_that_fit(clip: Clip, memory: int) -> int:
     return max(1, memory // (_BYTES_PER_VIEW_PIXEL * clip.side**2))
 
@@ -44,29 +54,37 @@ class Critic:
         briefs: Sequence[Brief],
         negative: str,
         mean: Literal["arithmetic", "harmonic"],
+        gaze: Gaze,
         canvas: Size,
         at_once: int,
         generator: torch.Generator,
     ) -> None:
-        self._clip, self._briefs, self._mean = clip, briefs, mean
+        self.clip, self._briefs, self._mean, self.gaze = clip, briefs, mean, gaze
         self._at_once, self._generator = at_once, generator
         device = generator.device
         wanted = {prompt: self._meaning(prompt) for prompt in {brief.prompt for brief in briefs}}
         unwanted = _NEGATIVE_WEIGHT * self._meaning(negative) if negative else 0
         self._texts = torch.cat([(wanted[brief.prompt] - unwanted).expand(brief.views, -1) for brief in briefs])
+        self._shapeless = self._meaning(_SHAPELESS)
         self._masks = [None if brief.mask is None else resize(brief.mask, canvas).to(device) for brief in briefs]
         # From views to regions, and from regions to the whole.
         self._pooling = torch.block_diag(*(torch.full((b.views, 1), 1 / b.views) for b in briefs)).to(device)
         self._weights = F.normalize(constant(tuple(brief.weight for brief in briefs), device), p=1, dim=0)
         self._frames = torch.tensor([_frame(b.box, canvas) for b in briefs for _ in range(b.views)], device=device)
 
+    def looking(self, gaze: Gaze) -> "Critic":
+        other = copy.copy(self)
+        other.gaze = gaze
+        return other
+
     def _meaning(self, prompt: str) -> Tensor:
-        return F.normalize(self._clip.read([form.format(prompt) for form in _PHRASINGS]).mean(0), dim=0)
+        return F.normalize(self.clip.read([form.format(prompt) for form in _PHRASINGS]).mean(0), dim=0)
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""
         views = self._views(pictures)
-        cosines = self._cosines(views.flatten(0, 1), self._texts.repeat(len(pictures), 1))
+        texts = self._texts - self.gaze.aversion * self._shapeless
+        cosines = self._cosines(views.flatten(0, 1), texts.repeat(len(pictures), 1))
         losses = 1 - cosines.view(len(pictures), -1) @ self._pooling
         if self._mean == "harmonic":
             return 1 / (self._weights / losses).sum(1)
@@ -75,17 +93,17 @@ class Critic:
     def _cosines(self, views: Tensor, texts: Tensor) -> Tensor:
         """A view's score depends on that view alone, so its gradient can be taken at once, a few at a time."""
         if not views.requires_grad:
-            return torch.cat([self._clip.see(some) for some in views.split(self._at_once)]).mul(texts).sum(1)
+            return torch.cat([self.clip.see(some) for some in views.split(self._at_once)]).mul(texts).sum(1)
         scores, slopes = [], []
         for some, wanted in zip(views.detach().split(self._at_once), texts.split(self._at_once), strict=True):
-            score = (self._clip.see(some.requires_grad_()) * wanted).sum(1)
+            score = (self.clip.see(some.requires_grad_()) * wanted).sum(1)
             slopes.append(torch.autograd.grad(score.sum() * _GRADIENT_SCALE, some)[0])
             scores.append(score.detach())
         return torch.cat(scores) + ((views - views.detach()) * torch.cat(slopes)).sum((1, 2, 3)) / _GRADIENT_SCALE
 
     def _views(self, pictures: Tensor) -> Tensor:
         """`[B, views, 3, side, side]`."""
-        side, device = self._clip.side, pictures.device
+        side, device = self.gaze.side, pictures.device
         grids = self._grids().split([brief.views for brief in self._briefs])
         greys = torch.rand(len(self._frames), 1, 1, 1, generator=self._generator, device=device)
         views = []
@@ -100,14 +118,15 @@ class Critic:
             views.append(sampled.unflatten(1, (-1, 4)).transpose(0, 1))
         colour, inside = torch.cat(views, 1).split([3, 1], 2)
         noise = torch.rand(colour.shape[1:], generator=self._generator, device=device).sub_(0.5)
-        return colour + (greys * (1 - inside.detach())).add(noise, alpha=_NOISE)
+        return colour + (greys * (1 - inside.detach())).add(noise, alpha=self.gaze.noise)
 
     def _grids(self) -> Tensor:
         """A random zoom, shift, tilt, mirror and perspective for each view, in `grid_sample`'s terms."""
         chance = torch.rand(8, len(self._frames), 1, 1, generator=self._generator, device=self._frames.device) * 2 - 1
         x, y, half_width, half_height, slack_x, slack_y = self._frames.T[..., None, None]
-        zoom = (sum(_ZOOM) + chance[0] * (_ZOOM[1] - _ZOOM[0])) / 2
-        t = torch.linspace(-1, 1, self._clip.side, device=x.device)
+        least, most = self.gaze.zoom
+        zoom = (least + most + chance[0] * (most - least)) / 2
+        t = torch.linspace(-1, 1, self.gaze.side, device=x.device)
         u, v = t * chance[1].sign(), t[:, None]
         depth = zoom / (1 + _PERSPECTIVE * (chance[2] * u + chance[3] * v))
         tilt, roam = _TILT * chance[4], (1 - zoom).abs() * 0.8 + 0.05

@@ -39,6 +39,6 @@ def decode(
         for done, one in enumerate(painting.split(1)):
             studio.report(done / len(painting))
             small = resize(one, working).to(studio.device)
-            seen = in_smaller_pieces(lambda rows: decoder(small, rows), working[0], least=64)  # noqa: B023
+            seen = in_smaller_pieces(lambda rows: decoder(small, artist.medium, rows), working[0], least=64)  # noqa: B023
             results.append(resize(seen.cpu(), wanted, "bicubic").clamp(0, 1))
     return torch.cat(results)

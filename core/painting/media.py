@@ -21,15 +21,16 @@ MEDIA = {
     ),
     "ink": Medium(
         strokes=9000, passes=7, broadest=0.13, finest=0.085, pressure=2.6, shortest=7, longest=26,
-        curvature=0.3, taper=0.85, swell=0.3, min_opacity=0.9, fade=0, palette="#16141c", ground="#f6f1e4",
-        grain=0.15, key=0.7, distance=0.4, goal="style",
+        curvature=0.3, taper=0.85, swell=0.3, min_opacity=0.9, fade=0, palette="#16141c",
+        grain=0.15, key=0.7, distance=0.4, goal="style", wilfulness=0.7,
     ),
     "dabs": Medium(
-        strokes=12000, passes=6, broadest=0.85, finest=0.38, pressure=1.05, shortest=0.85, longest=1.4,
-        curvature=0.1, taper=0.1, swell=0.05, min_opacity=0.9, fade=0, key=0.3, broken_colour=0.35,
-        palette="#f8f4e8 #f4d24a #eeb28e #e8802c #c2302e #7a4630 #9dbb56 #2f6b48 "
-        "#a5c8e4 #5c94cc #2c4c9c #b096bc #c89a54 #5f8c84 #24443c #1c2038",
-        texture="bristle", streaks=0.05, fray=0.2, dryness=0.1, relief=0.35, distance=0.55, goal="style",
+        strokes=14000, passes=6, broadest=1.2, finest=0.34, pressure=1.12, shortest=1, longest=1.5,
+        curvature=0.1, taper=0.1, swell=0.05, min_opacity=0.9, fade=0, key=0.3, broken_colour=1,
+        palette="#faf4e0 #d4ccdc #f4d468 #f0bc98 #e8883c #c83c30 #b88060 #6c3c34 "
+        "#a4b860 #487850 #a8d0e0 #6890c8 #3c5498 #a08cac #284444 #201c34",
+        texture="bristle", streaks=0.12, fray=0.2, dryness=0.1, relief=0.3, distance=0.45, goal="style",
+        wilfulness=0.5,
     ),
     "flat": Medium(),
 }  # fmt: skip

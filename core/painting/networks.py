@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..medium import Medium
+from ..pictures import blur
 from ..strips import in_strips
 
 GLANCE = (9, 7)  # points along and across a stroke at which the hand looks
@@ -82,11 +84,12 @@ class Decoder(nn.Module):
         self.body = UNet(3, (32, 48, 64))
         self.picture_out = nn.Conv2d(32, 4 * 3, 3, 1, 1)
 
-    def forward(self, painting: Tensor, rows: int = 2**30) -> Tensor:
-        def decode(strip: Tensor, own: slice) -> Tensor:
-            return (strip + _full_resolution(self.picture_out, self.body(2 * strip - 1), strip))[:, :, own]
+    def forward(self, painting: Tensor, medium: Medium, rows: int = 2**30) -> Tensor:
+        def correction(strip: Tensor, own: slice) -> Tensor:
+            return _full_resolution(self.picture_out, self.body(2 * strip - 1), strip)[:, :, own]
 
-        return torch.cat(in_strips(decode, painting, rows, UNet.HALO), 2)
+        mixed = blur(painting, 0.7 * medium.distance * self.SPACING)  # or it would first have to cancel the marks
+        return mixed + torch.cat(in_strips(correction, painting, rows, UNet.HALO), 2)
 
 
 class Discriminator(nn.Module):

@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from ..artwork import Stroke
+from ..descent import Adam
 from ..medium import Medium
 from ..objectives.dirdist import direction_field, distance_to
 from ..objectives.pixels import squared_error
-from ..optimize import Adam, Problem, after, hold_then_fall, optimize
+from ..optimize import Problem, after, hold_then_fall, optimize
 from ..pictures import resize
 from ..render.finish import finish
 from ..render.strokes import EDGE, draw_strokes
@@ -88,7 +89,7 @@ def _for_style(laid: Laid, how: Refinement, rows: int, studio: Studio) -> Tensor
     """Follow the paper's loss, but only a short way from the artist's own strokes."""
     strokes, canvas = laid.strokes, _Canvas(how, Decoder.SPACING)
     judge = PaperLoss(canvas.subject, how.medium, how.realism, canvas.weight)
-    decoder = None if how.decoder is None else functools.partial(how.decoder, rows=rows)
+    decoder = None if how.decoder is None else functools.partial(how.decoder, medium=how.medium, rows=rows)
 
     def loss(values: Tensor, _: Tensor) -> Tensor:
         picture = canvas.paint(values, 2 * EDGE)

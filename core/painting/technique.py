@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..artwork import Stroke
 from ..medium import Medium
-from ..pictures import Size, blur, per_channel, resize, size_of, with_long_side
+from ..pictures import Size, blur, luma, per_channel, resize, size_of, with_long_side
 from ..render.strokes import draw_strokes
 from ..render.view import View
 from ..sampling import read, sample_starts
@@ -66,12 +66,14 @@ def choose_ground(network: ArtistNetwork | None, medium: Medium, subject: Tensor
     """`[B, 3, 1, 1]`: the colour of the blank canvas."""
     if medium.ground:
         return per_channel(parse_colour(medium.ground), subject).expand(len(subject), 3, 1, 1)
-    if len(medium.colours) == 1:  # one colour can make tones only on a ground that contrasts with it
-        return torch.full_like(subject[..., :1, :1], float(sum(medium.colours[0]) < 1.5))
     spread, mean = torch.std_mean(rules.in_key(subject, medium), (2, 3), correction=0)
     if network is not None:
         mean = mean + 0.5 * network.ground(torch.cat([mean - 0.5, spread], 1)).tanh()
-    return mean.clamp(0, 1)[..., None, None]
+    ground = mean[..., None, None]
+    if len(medium.colours) == 1:  # one colour can make tones only on a ground that contrasts with it
+        paper = (0.95, 0.94, 0.91) if sum(medium.colours[0]) < 1.5 else (0.07, 0.07, 0.08)
+        ground = per_channel(paper, subject) + 0.045 * (8 * (ground - luma(ground))).tanh()
+    return ground.clamp(0, 1)
 
 
 def lay_passes(
@@ -110,7 +112,9 @@ def lay_pass(
     if network is not None:
         hints = [4 * need, torch.full_like(need, this.level - 0.5)]
         fields, features = network.look(torch.cat([2 * subject - 1, 3 * (subject - painted.colour), *hints], 1))
-        logits, directions = logits + 3 * say**2 * (fields[:, :1] / 3).tanh(), directions + fields[:, 1:]
+        logits, own = logits + 3 * say**2 * (fields[:, :1] / 3).tanh(), fields[:, 1:]
+        softened = medium.wilfulness * (own.square().sum(1, keepdim=True) + medium.wilfulness**2 + 1e-9).rsqrt()
+        directions = directions + own * softened
     entropy = -(logits.flatten(1).softmax(1) * logits.flatten(1).log_softmax(1)).sum(1, keepdim=True)
 
     if scene.focus is not None:
@@ -121,9 +125,8 @@ def lay_pass(
     window = round(pixels * min(0.6 * room, (6 - 2.5 * this.level) * this.width + mixing / pixels))
     starts, log_probability = sample_starts(logits, this.count, None if covers else max(window, 3), extent, generator)
 
-    if (
-        covers and scene.mask is None
-    ):  # spread a little past the border, which strokes otherwise reach from one side only
+    # Spread a little past the border, which strokes otherwise reach from one side only.
+    if covers and scene.mask is None:
         middle = constant(extent, starts.device) / 2
         starts = starts + (starts - middle) / middle * (0.7 * this.width)
     width = torch.full_like(log_probability, this.width)
@@ -157,15 +160,8 @@ def _classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor,
     if len(medium.colours) == 1:  # with one colour, pressure is the only way to vary tone
         width = width * (0.4 + 2 * (subject - canvas).abs().mean(-1))
     zero = torch.zeros_like(angle)
-    shape = [
-        angle,
-        length,
-        width,
-        bend,
-        wave,
-        medium.swell * (chance[..., 1] - 0.5) * medium.taper,
-        zero - medium.taper,
-    ]
+    wedge = medium.swell * (chance[..., 1] - 0.5) * medium.taper
+    shape = [angle, length, width, bend, wave, wedge, zero - medium.taper]
     rest = torch.stack([zero + opacity, zero, zero, chance[..., 2]], -1)
     return torch.cat([path[:, :, brush.TRACE_STEPS], torch.stack(shape, -1), colour, rest], -1)
 
@@ -197,35 +193,18 @@ def _glance(strokes: Tensor, width: Tensor, pictures: Tensor, extent: tuple[floa
 def _adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium, say: float) -> Tensor:
     assert change.shape[-1] == ADJUSTMENTS
     stretch, press = math.log(medium.longest / medium.shortest) / 2 + 0.2, math.log(medium.pressure) + 0.2
-    colour = 0.5
-    most = (
-        round(say, 2),
-        round(2 * say, 2),
-        0.8,
-        stretch,
-        press,
-        0.5,
-        0.3,
-        0.9,
-        0.9,
-        colour,
-        colour,
-        colour,
-        0.6,
-        medium.fade,
-        medium.fade,
-    )
-    change = change.tanh() * constant(most, change.device)
+    place, shape = (round(say, 2), round(2 * say, 2), 0.8), (stretch, press, 0.5, 0.3, 0.9, 0.9)
+    paint = (0.5, 0.5, 0.5, 0.6, medium.fade, medium.fade)
+    change = change.tanh() * constant((*place, *shape, *paint), change.device)
     angle, length = strokes[..., Stroke.ANGLE], strokes[..., Stroke.LENGTH]
     along, aside = change[..., 0] * length, change[..., 1] * width
     cos, sin = angle.cos(), angle.sin()
     moves = torch.stack([along * cos - aside * sin, along * sin + aside * cos, change[..., 2]], -1)
     grown = strokes[..., Stroke.LENGTH : Stroke.BEND] * change[..., 3:5].expm1()
     tint = change[..., 9:12]
-    if (
-        medium.goal == "style" and not medium.colours
-    ):  # left free, it flecks edges with colour as a code for the decoder
-        tint = torch.lerp(tint.mean(-1, keepdim=True), tint, 0.3)
+    # Left free, it flecks edges with colour as a code for the decoder.
+    if medium.goal == "style" and not medium.colours:
+        tint = torch.lerp(tint.mean(-1, keepdim=True), tint, 0.1)
     rest = [change[..., 5:9], tint, change[..., 12:], torch.zeros_like(moves[..., :1])]
     return strokes + torch.cat([moves, grown, *rest], -1)
 

@@ -4,7 +4,6 @@ All weights live in one flat vector, so the one loop trains them, and sharing a 
 processes is one all-reduce.
 """
 
-import math
 import time
 from pathlib import Path
 
@@ -13,24 +12,23 @@ import torch.distributed as distributed
 from torch import Tensor, nn
 from torch.func import functional_call
 
+from ..descent import Adam
 from ..errors import AtelierError
 from ..medium import Medium
-from ..optimize import Adam, Problem, cosine, optimize
-from ..pictures import side_by_side, size_of
-from ..render.finish import finish
-from ..render.strokes import EDGE, draw_strokes
-from ..render.view import View
+from ..optimize import Problem, cosine, optimize
+from ..pictures import resize
+from ..plot import plot
 from ..settings import Settings, seed_setting, setting
 from ..studio import Studio, half_precision, job
-from . import rules
 from .artist import Artist, Networks, Provenance, read_artist, save_artist
-from .loss import PaperLoss
-from .networks import Decoder, Discriminator, initialise
+from .networks import initialise
 from .photographs import SIDE, Photographs, random_crops
-from .technique import Laid, Scene, choose_ground, lay_passes
+from .polishing import polished_decoder
+from .trainee import Trainee, named_parts
 
-_ENTROPY_BONUS = 0.002
+_TOGETHER, _STEPS_A_PAINTING = 0.88, 10  # the share of the time before the decoder is polished, and its measure
 _CHECKPOINT_SECONDS = 60
+_PREVIEW_WIDTH = 510  # px, of a subject, its painting and its reconstruction in a row
 
 
 class TrainSettings(Settings):
@@ -42,49 +40,6 @@ class TrainSettings(Settings):
     crop: int = setting(0, "A crop's side in px. 0 suits the device.", 0, SIDE, advanced=True)
     discriminator: float = setting(0.0, "Weight of a discriminator on reconstructions.", 0, 4, advanced=True)
     classic: bool = setting(False, "Train only a decoder, for the classic technique.", advanced=True)
-
-
-class Trainee(Networks):
-    """The networks, with the loss that trains them as `forward`."""
-
-    def __init__(self, medium: Medium, settings: TrainSettings) -> None:
-        super().__init__()
-        self.medium, self.settings = medium, settings
-        with torch.device("meta"):
-            self.discriminator = Discriminator() if settings.discriminator else None
-
-    def forward(self, subject: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-        """The loss, and the first subject beside its painting and its reconstruction."""
-        view = View.whole(size_of(subject))
-        medium = self.medium.but(strokes=round((view.scale / Decoder.SPACING) ** 2))
-        spacing = 1 / math.sqrt(medium.strokes)
-        network = None if self.settings.classic else self.artist
-        ground = choose_ground(network, medium, subject)
-        if not medium.ground and len(medium.colours) != 1:
-            # A whole picture's ground is further from each of its parts than a crop's is from the crop.
-            stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
-            ground = (ground + 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]).clamp(0, 1)
-        scene = Scene(subject, ground, view.size, spacing)
-        laid = Laid.together(lay_passes(network, medium, scene, rules.plan(medium, medium.strokes, spacing), generator))
-        strokes = rules.on_palette(laid.strokes, medium)
-        painting = finish(draw_strokes(strokes, medium, scene.under, view, EDGE, 1.5 * EDGE), medium, view)
-        loss, reconstruction = PaperLoss(subject, medium, self.settings.realism)(painting, self.decoder)
-        loss = loss - _ENTROPY_BONUS * laid.entropy.mean()
-        if self.discriminator is not None:
-            loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
-        return loss, side_by_side([picture[:1].detach() for picture in (subject, painting, reconstruction)])
-
-    def named_parts(self, vector: Tensor) -> dict[str, Tensor]:
-        shapes = {name: parameter.shape for name, parameter in self.named_parameters()}
-        parts = vector.split([shape.numel() for shape in shapes.values()])
-        return {name: part.view(shape) for (name, shape), part in zip(shapes.items(), parts, strict=True)}
-
-
-def _adversarial(discriminator: Discriminator, real: Tensor, made: Tensor) -> Tensor:
-    """Least-squares GAN terms, each cut off from the other side's weights so that one sum trains both."""
-    frozen = {name: weight.detach() for name, weight in discriminator.named_parameters()}
-    fooling = (functional_call(discriminator, frozen, made) - 1).square().mean()
-    return fooling + (discriminator(real) - 1).square().mean() + discriminator(made.detach()).square().mean()
 
 
 @job
@@ -99,7 +54,8 @@ def train(
     """Train an artist into `path`, resuming the checkpoint there if it is of the same training."""
     run = _Run(photographs, medium, Path(path), settings or TrainSettings(), studio or Studio())
     try:
-        optimize(run.problem(), run.studio)
+        optimize(run.problem(), run.studio.part(0, _TOGETHER))
+        run.polish()
     finally:  # on Cancel and Ctrl-C too
         artist = run.save()
     return artist
@@ -112,7 +68,7 @@ class _Run:
         self.medium, self.path, self.settings, self.studio = medium, path, settings, studio
         self.shared = distributed.is_available() and distributed.is_initialized()
         self.rank = distributed.get_rank() if self.shared else 0
-        self.trainee = Trainee(medium, settings)
+        self.trainee = Trainee(medium, settings.realism, settings.discriminator, settings.classic)
         initialise(self.trainee, torch.Generator().manual_seed(settings.seed))
         vector = nn.utils.parameters_to_vector(self.trainee.parameters()).to(studio.device)
         on_cpu = studio.device.type == "cpu"
@@ -127,7 +83,9 @@ class _Run:
         studio.make_room(self.batch * self.crop**2 * 1600)
         self.pixels = photographs.pixels.to(studio.device)
         self.began = self.saved = time.monotonic()
-        self.fraction = 0.0
+        self.fraction, self.steps, self.finished = 0.0, self.provenance.steps, self.provenance.finished
+        self.generator = studio.generator((settings.seed + 1_000_003 * (self.steps + 1) + self.rank) % 2**63)
+        self.share = _average if self.shared else None
 
     def _state(self) -> dict[str, Tensor]:
         return {"values": self.adam.values, "mean": self.adam.mean, "variance": self.adam.variance}
@@ -147,38 +105,53 @@ class _Run:
             for name, own in self._state().items():
                 own.copy_(checkpoint[name])
             self.adam.steps = was.steps
-        self.provenance = self.provenance.model_copy(update={"steps": was.steps, "seconds": was.seconds})
+        self.provenance = self.provenance.model_copy(update=was.model_dump(include={"steps", "seconds", "finished"}))
 
     def problem(self) -> Problem:
-        device, earlier = self.studio.device, self.provenance.steps
-        generator = self.studio.generator((self.settings.seed + 1_000_003 * (earlier + 1) + self.rank) % 2**63)
+        device, earlier, generator = self.studio.device, self.provenance.steps, self.generator
         sample = torch.zeros(1, 3, self.crop, 3 * self.crop, device=device)
-        self.steps = earlier
+        recent, losses = torch.zeros(2, device=device), list[float]()  # the loss's sum and count since the last preview
 
         def loss(vector: Tensor, _: Tensor) -> Tensor:
             crops = random_crops(self.pixels, self.batch, self.crop, generator)
-            weights = self.trainee.named_parts(vector.to(half_precision(device)))
+            weights = named_parts(self.trainee, vector.to(half_precision(device)))
             value, shown = functional_call(self.trainee, weights, (crops, generator))
             sample.copy_(shown)
+            recent.add_(torch.stack([value.detach(), torch.ones_like(value)]))
             return value
 
+        def preview() -> Tensor:
+            losses.append(float(recent[0] / recent[1]))
+            recent.zero_()
+            chart = plot(losses, "Loss", self.steps - earlier, (160, _PREVIEW_WIDTH))
+            return torch.cat([resize(sample, (_PREVIEW_WIDTH // 3, _PREVIEW_WIDTH)).cpu(), chart], 2)
+
         def between(done: int) -> None:
-            self.steps = earlier + done
+            self.steps, self.finished = earlier + done, False
             if time.monotonic() - self.saved > _CHECKPOINT_SECONDS:
                 self.save()
 
         def schedule(fraction: float) -> float:
             return cosine(fraction) * min(1.0, (self.adam.steps + 1) / 30)
 
-        share = _average if self.shared else None
-        return Problem(self.adam, loss, self._progress, schedule, lambda: sample, between, generator, share)
+        return Problem(self.adam, loss, self._progress, schedule, preview, between, generator, self.share)
+
+    def polish(self) -> None:
+        """It lowers the plain error alone, which would undo a discriminator's work."""
+        if self.fraction >= 1 and not self.finished and not self.settings.discriminator:
+            paintings, studio = self.steps // _STEPS_A_PAINTING + 1, self.studio.part(_TOGETHER, 1)
+            weights = polished_decoder(self.save(), self.pixels, paintings, self.generator, self.share, studio)
+            own = named_parts(self.trainee, self.adam.values)
+            for name, weight in weights.items():
+                own[f"decoder.{name}"].copy_(weight)
+        self.finished |= self.fraction >= 1
 
     def _seconds(self) -> float:
         return self.provenance.seconds + time.monotonic() - self.began
 
     def _progress(self, _: int) -> float:
         steps, minutes = self.settings.steps, self.settings.minutes
-        self.fraction = self.steps / steps if steps else self._seconds() / (60 * minutes)
+        self.fraction = self.steps / steps if steps else self._seconds() / (60 * minutes * _TOGETHER)
         if self.shared:  # all processes must stop at the same step
             agreed = torch.full((), self.fraction, device=self.studio.device)
             distributed.broadcast(agreed, 0)
@@ -186,8 +159,8 @@ class _Run:
         return self.fraction
 
     def save(self) -> Artist:
-        networks, finished = Networks(), self.fraction >= 1
-        weights = self.trainee.named_parts(self.adam.values.half().float().cpu())
+        networks, finished = Networks(), self.finished
+        weights = named_parts(self.trainee, self.adam.values.half().float().cpu())
         networks.load_state_dict({name: weights[name].clone() for name in networks.state_dict()}, assign=True)
         so_far = {"steps": self.steps, "seconds": round(self._seconds(), 2), "finished": finished}
         provenance = self.provenance.model_copy(update=so_far)

@@ -11,6 +11,7 @@ from .sheet import Sheet
 from .view import View
 
 SHADOW_OPACITY = 0.7  # of the darkest shadow
+_TISSUE = 0.5  # optical depth of one patch in `masked_normalised`
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,12 @@ def paste(
         marks = stamps(patches, sources, weights, sheet, view)
         colour, total = draw_patches(marks, sheet, view.size, ordered=False).split([3, 1], 1)
         cover = total.clamp(max=1)
-        picture = _summed(how.blend, colour, total) + (1 - cover) * under
+        if how.blend != "transparency":
+            colour = colour / total.clamp(min=1)
+        if how.blend == "masked_normalised":
+            thickness = -torch.expm1(-_TISSUE * total.clamp(min=1))
+            colour, cover = colour * thickness, cover * thickness
+        picture = colour + (1 - cover) * under
     picture = picture.clamp(0, 1)
     return 1 - picture if how.invert else picture, cover
 
@@ -53,13 +59,3 @@ def paste(
 def order_weight(order: Tensor) -> Tensor:
     """The paper's linear weight, for orders of 0 to 1. It is never under 1, the weight of the ground."""
     return 1 + 19 * order.clamp(0, 1)
-
-
-def _summed(blend: Blend, colour: Tensor, total: Tensor) -> Tensor:
-    if blend == "transparency":
-        return colour
-    if blend == "masked_clipped":  # overlaps brighten, but less than in a plain sum
-        return colour / total.clamp(min=1).sqrt()
-    if blend == "masked_normalised":  # overlaps keep their hue where a plain sum would burn to white
-        return colour / colour.amax(1, keepdim=True).clamp(min=1)
-    return colour / total.clamp(min=1)

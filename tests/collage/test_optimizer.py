@@ -19,7 +19,7 @@ from comfyui_atelier.core.collage import evolution
 from comfyui_atelier.core.collage.regions import briefs
 from comfyui_atelier.core.collage.transforms import Transforms
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
-from comfyui_atelier.core.objectives.critic import Brief, Critic
+from comfyui_atelier.core.objectives.critic import Brief, Critic, Gaze
 from comfyui_atelier.core.objectives.pixels import psnr
 from comfyui_atelier.core.pictures import from_image
 
@@ -60,10 +60,24 @@ def test_the_final_picture_is_what_was_optimised(collage):
 
 def test_a_prompt_steers_a_collage(collage, cpu):
     clip, prompts = load_clip(DEFAULT_MODEL, cpu), ["a fish", "a tree"]
-    made = [collage(Library.built_in(), prompt=prompt, steps=30, views=2, size=224) for prompt in prompts]
+    made = [collage(Library.built_in(), prompt=prompt, steps=20, views=2, size=224) for prompt in prompts]
     cosines = clip.see(torch.cat([render_artwork(each.artwork) for each in made])) @ clip.read(prompts).T
     assert cosines.argmax(1).tolist() == [0, 1]
-    assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 30
+    assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 20
+
+
+@pytest.mark.parametrize("ground", ["white", "black"])
+def test_a_lone_subject_stands_clear_of_its_ground(ground, collage):
+    artwork = collage(Library.built_in(), prompt="a pear", count=150, steps=8, views=2, ground=ground).artwork
+    cover = render_artwork(artwork, background=False)[0, 3]
+    apart = (render_artwork(artwork)[0].mean(0) - float(ground == "white")).abs()
+    assert cover[48:80, 48:80].mean() > 0.7 and cover[:10, :10].mean() < 0.2 and apart[cover > 0.9].mean() > 0.2
+
+
+def test_clip_knows_a_picture_at_a_glance(cpu):
+    clip, names = load_clip(DEFAULT_MODEL, cpu), ["cat", "coffee", "rocket"]
+    small = torch.cat([making.resize(making.photo(name, 400), (clip.glance,) * 2) for name in names])
+    assert clip.glance == 160 and (clip.see(small) @ clip.read(names).T).argmax(1).tolist() == [0, 1, 2]
 
 
 def test_the_same_seed_gives_exactly_the_same_collage(collage):
@@ -78,7 +92,8 @@ def test_prompts_as_people_type_them(prompt, collage):
 
 
 def critic(cpu, asked, negative="", mean="arithmetic", at_once=9):
-    return Critic(load_clip(DEFAULT_MODEL, cpu), asked, negative, mean, (224, 448), at_once, cpu.generator(0))
+    gaze = Gaze(224, (0.55, 1.2), 0.07)
+    return Critic(load_clip(DEFAULT_MODEL, cpu), asked, negative, mean, gaze, (224, 448), at_once, cpu.generator(0))
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,14 @@ import making
 import pytest
 import torch
 
+from comfyui_atelier import core
 from comfyui_atelier.core import MEDIA, AtelierError, Photographs, TrainSettings, load_artist, train
+from comfyui_atelier.core.painting import training
 from comfyui_atelier.core.painting.artist import SHIPPED, read_artist
-from comfyui_atelier.core.painting.training import Trainee
+from comfyui_atelier.core.painting.trainee import Trainee, study
 from comfyui_atelier.core.pictures import cover
+
+INSTANT = core.PaintSettings(strokes=1000, effort="instant")
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +32,7 @@ def test_training_lowers_the_loss_and_every_head_learns(photographs, tmp_path, c
     def loss(steps):
         settings = TrainSettings(steps=steps, batch=2)
         artist = train(photographs, MEDIA["flat"], tmp_path / f"{steps}.safetensors", settings, studio=cpu)
-        trainee = Trainee(MEDIA["flat"], settings)
+        trainee = Trainee(MEDIA["flat"], settings.realism)
         trainee.load_state_dict(artist.networks.state_dict(), assign=True)
         return artist, float(trainee(making.resize(photographs.pixels / 255, (128, 128)), cpu.generator(0))[0].detach())
 
@@ -47,7 +51,7 @@ def test_the_discriminator_changes_what_is_learned(photographs, tmp_path, cpu):
     assert torch.equal(plain, again) and not torch.equal(plain, judged)
 
 
-def test_a_cancelled_training_resumes_and_another_never_overwrites_it(photographs, tmp_path, cpu):
+def test_a_cancelled_training_resumes_and_another_never_overwrites_it(photographs, tmp_path, cpu, monkeypatch):
     path, settings = tmp_path / "mine.safetensors", TrainSettings(steps=8, batch=1, seed=3)
     with pytest.raises(making.Cancelled):
         train(photographs, MEDIA["ink"], path, settings, studio=making.CancelsAfter(6))
@@ -59,8 +63,10 @@ def test_a_cancelled_training_resumes_and_another_never_overwrites_it(photograph
         train(photographs, MEDIA["oil"], path, settings, studio=cpu)
     assert path.read_bytes() == kept
 
-    counting = making.CancelsAfter(2 * (8 - stopped.provenance.steps))  # too few checks to start again
-    done = train(photographs, MEDIA["ink"], path, settings, studio=counting)
+    steps = []
+    monkeypatch.setattr("comfyui_atelier.core.painting.trainee.study", lambda *given: steps.append(1) or study(*given))
+    done = train(photographs, MEDIA["ink"], path, settings, studio=cpu)
+    assert len(steps) == 8 - stopped.provenance.steps
     assert (done.provenance.steps, done.provenance.finished, read_artist(path)[1]) == (8, True, {})
     assert (done.medium, done.provenance.settings["seed"], done.provenance.training_list) == (
         MEDIA["ink"],
@@ -68,6 +74,32 @@ def test_a_cancelled_training_resumes_and_another_never_overwrites_it(photograph
         photographs.list_digest,
     )
     assert torch.equal(weights(done), weights(load_artist(path)))
+    assert torch.equal(weights(done), weights(train(photographs, MEDIA["ink"], path, settings, studio=cpu)))
+
+
+def test_polishing_improves_the_decoder_and_a_cancel_leaves_it_to_do(photographs, tmp_path, cpu, monkeypatch):
+    def cancel(*_):
+        raise making.Cancelled
+
+    path, settings, cat = tmp_path / "mine.safetensors", TrainSettings(steps=4, batch=1), photographs.pixels[:1] / 255
+    with monkeypatch.context() as patch, pytest.raises(making.Cancelled):
+        patch.setattr(training, "polished_decoder", cancel)
+        train(photographs, MEDIA["ink"], path, settings, studio=cpu)
+    monkeypatch.setattr(training, "_STEPS_A_PAINTING", 1)
+    rough, done = load_artist(path), train(photographs, MEDIA["ink"], path, settings, studio=cpu)
+    assert (rough.provenance.finished, done.provenance.finished, done.provenance.steps) == (False, True, 4)
+    drawings = [core.render_artwork(core.paint(cat, each, INSTANT, studio=cpu)) for each in (rough, done)]
+    before, after = (core.decode(drawings[0], each, core.DecodeSettings(strokes=1000)) for each in (rough, done))
+    assert torch.equal(*drawings) and making.difference(after, cat) < 0.8 * making.difference(before, cat)
+
+
+def test_the_preview_shows_a_sample_above_the_loss(photographs, tmp_path, cpu, monkeypatch):
+    monkeypatch.setattr("comfyui_atelier.core.optimize.REPORT_SECONDS", -1)
+    shown = []
+    monkeypatch.setattr(core.Studio, "show", lambda _, __, preview, ___: preview and shown.append(preview()))
+    train(photographs, MEDIA["flat"], tmp_path / "mine.safetensors", TrainSettings(steps=3, batch=1), studio=cpu)
+    sample, chart = shown[-1].split([170, 160], 2)
+    assert making.correlation(*sample.split(170, 3)[:2]) > 0.8 and (chart[0, 0] - chart[0, 2] > 0.3).sum() > 200
 
 
 def test_two_processes_under_torchrun_share_their_gradients(tmp_path):
