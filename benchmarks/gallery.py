@@ -84,19 +84,22 @@ def collages(data: Path) -> None:
         return core.render_artwork(core.make_collage(cutouts, core.CollageSettings(**settings), target=target).artwork)
 
     dog = cover(photograph(data, "dog"), (512, 512))
-    sheet("blends", [(blend, made("fruit", dog, blend=blend, steps=150)) for blend in Blend.__args__], 3, (560, 560))
+    blends = [(blend, made("fruit", dog, blend=blend)) for blend in Blend.__args__]
+    sheet("blends", [("target", dog), *blends], 3, (560, 560))
     few, many = (
-        made("plants", prompt="a bull", count=40, steps=200),
+        made("plants", prompt="a bull", count=40),
         core.load_picture(RESULTS / "a bull 0 default.png"),
     )
     sheet("counts", [("40 patches", few), ("300 patches", many)], 2, (840, 840))
 
 
 def prompts(_: Path) -> None:
-    from collage import UNSEEN
+    from collage import JOBS, UNSEEN
 
     pictures = {prompt: core.load_picture(RESULTS / f"{prompt}.png") for prompt in UNSEEN}
     sheet("prompts", list(pictures.items()), 5, (400, 400))
+    tuned = [(prompt, core.load_picture(RESULTS / f"{prompt} 0 default.png")) for prompt in list(JOBS)[:2]]
+    sheet("close", tuned, 2, (1024, 1024))
     sheet("landscape", [("", core.load_picture(RESULTS / "composition.png"))], 1, (1024, 1024))
     thumbnail("Collage from a prompt", pictures["a teapot"])
     thumbnail("Edit a collage", pictures["a sailing ship"])

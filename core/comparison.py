@@ -9,13 +9,15 @@ from torch import Tensor
 from .artwork import Stroke
 from .batches import paired
 from .medium import Medium
-from .objectives.dirdist import direction_field, field_distance, orientation
-from .pictures import luma, opaque, per_channel, resize, scaled, size_of, with_long_side
+from .objectives.dirdist import directions, field_distance, orientation, smoothed
+from .pictures import luma, opaque, per_channel, resize, scaled, shrink, size_of, with_long_side
 from .render.strokes import draw_strokes
 from .render.view import View
+from .strips import in_strips
 from .studio import Studio, job
 
 _PICTURE_SIDE, _TICKS = 640, 44  # px, and ticks along the long side
+_FIELD_SIDE, _STRIP_PIXELS = 768, 2**17
 
 
 class Comparison(NamedTuple):
@@ -32,12 +34,20 @@ def compare(first: Tensor, second: Tensor, *, draw: bool = True, studio: Studio 
     for part, *given in paired(studio, first.split(1), second.split(1)):
         part.report(0)
         pair = [resize(picture.to(studio.device), size_of(first)) for picture in given]
-        fields = [direction_field(picture) for picture in pair]
+        fields = [_field(picture) for picture in pair]
         distances.append(float(field_distance(fields[0], fields[1])))
-        maps.append(field_distance(fields[0], fields[1], dims=(1,)).cpu())
+        maps.append(resize(field_distance(fields[0], fields[1], dims=(1,)).cpu(), size_of(first)))
         if draw:
             drawings.append(torch.cat([_drawn(*both).cpu() for both in zip(pair, fields, strict=True)], 3))
     return Comparison(distances, torch.cat(maps), torch.cat(drawings) if draw else None)
+
+
+@torch.no_grad()
+def _field(picture: Tensor) -> Tensor:
+    """Directions are found at every pixel, in strips that stay in the cache. Smoothed, they need far fewer."""
+    rows = _STRIP_PIXELS // picture.shape[3]
+    strips = in_strips(lambda strip, own: directions(strip)[:, :, own], picture, rows, halo=1)
+    return smoothed(shrink(torch.cat(strips, 2), _FIELD_SIDE))
 
 
 def _drawn(picture: Tensor, field: Tensor) -> Tensor:

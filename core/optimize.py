@@ -94,7 +94,7 @@ class _Step:
         problem, overflowed = self.problem, self.capacity.overflowed.zero_()
         values = problem.descent.values.detach().requires_grad_()
         loss = problem.loss(values, self._fraction.clone())
-        gradient = torch.autograd.grad(loss, values, self._scale)[0] / self._scale
+        gradient = torch.autograd.grad(loss * self._scale, values)[0] / self._scale
         if problem.share:
             problem.share(gradient.masked_fill_(overflowed, math.nan))  # so that all skip the step together
         finite = gradient.sum().isfinite()

@@ -51,6 +51,13 @@ def test_the_map_shows_where_directions_differ():
     )
 
 
+def test_a_large_picture_gives_the_plain_formula():
+    first, second = (making.resize(making.photo(name, 400), (700, 1500)) for name in ("cat", "coffee"))
+    found = compare(first, second, draw=False)
+    assert found.distances[0] == pytest.approx(distance_to(direction_field(first), second).item(), abs=2e-3)
+    assert found.map.shape == (1, 1, 700, 1500)
+
+
 def test_batches_pair_up():
     batch = torch.cat([making.grating(angle) for angle in (0, 90, 0)])
     assert compare(batch, making.grating(0, 256, 18)).distances == pytest.approx([0, 1, 0], abs=0.06)

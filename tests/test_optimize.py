@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import making
 import pytest
 import torch
@@ -116,3 +119,14 @@ def test_lbfgs_survives_a_step_that_is_not_a_number_and_a_flat_loss(cpu):
 
     assert (optimize(Problem(lbfgs, spiked, after(90), lambda _: 1), cpu) - lowest).abs().max() < 0.01
     assert optimize(Problem(Lbfgs(torch.ones(3), 0.5), lambda v, _: 0 * v.sum(), after(5)), cpu).tolist() == [1] * 3
+
+
+def test_the_loop_imports_no_symbolic_maths():
+    """torch does when it is handed an output's gradient, which makes a first job about a second longer."""
+    job = (
+        "import sys, torch; from comfyui_atelier import core\n"
+        "for name in ('oil', 'flat'):\n"
+        "    core.paint(torch.rand(1, 3, 32, 32), core.load_artist(name), core.PaintSettings(strokes=20))\n"
+        "sys.exit('sympy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", job], check=False).returncode == 0

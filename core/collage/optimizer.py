@@ -64,7 +64,7 @@ def make_collage(
     shares = [(right - left) * (bottom - top) for left, top, right, bottom in (brief.box for brief in asked)]
     side = min(clip.side / math.sqrt(min(shares)), _MOST_SIDE) if clip else _TARGET_SIDE
     canvas = scaled(base.size, side / math.sqrt(math.prod(base.size)))
-    count = max(settings.count or (0 if earlier else 600 if regions else 300), len(earlier or ()), 1)
+    count = max(settings.count or (0 if earlier else 1000 if regions else 300), len(earlier or ()), 1)
     commission = Commission(
         settings, Library.merged(libraries).cutouts, regions, asked, clip, base, earlier, canvas, count,
         target=None if target is None else cover(target, canvas).to(studio.device),

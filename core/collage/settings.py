@@ -11,7 +11,7 @@ from ..settings import ColourText, Settings, seed_setting, setting
 class CollageSettings(Settings):
     prompt: str = setting("", "What the whole collage should show.")
     count: int = setting(
-        0, "How many patches. 0 is 300, 600 with regions, or as many as are resumed.", 0, limits.PATCHES
+        0, "How many patches. 0 is 300, 1,000 with regions, or as many as are resumed.", 0, limits.PATCHES
     )
     blend: Blend = setting("paper", "paper is opaque cut-outs; the others are CLIP-CLOP's sums.")
     steps: int = setting(150, "How long to optimise.", 0, limits.STEPS)

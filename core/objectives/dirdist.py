@@ -14,7 +14,15 @@ _FLAT = 1e-10  # a field weaker than this is rounding error: a step of 1e-5 betw
 
 
 def direction_field(picture: Tensor, sigma: float | None = None) -> Tensor:
-    """The paper's smoothed ρ, `[B, 3, H, W]`: the entries xx, yy and √2 xy of a symmetric matrix.
+    return smoothed(directions(picture), sigma)
+
+
+def smoothed(rho: Tensor, sigma: float | None = None) -> Tensor:
+    return blur(rho, SMOOTHING * max(size_of(rho)) if sigma is None else sigma)
+
+
+def directions(picture: Tensor) -> Tensor:
+    """The paper's ρ, `[B, 3, H, W]`: the entries xx, yy and √2 xy of a symmetric matrix.
 
     With that √2, a plain dot product over channels is the Frobenius product.
     """
@@ -23,8 +31,7 @@ def direction_field(picture: Tensor, sigma: float | None = None) -> Tensor:
     falling, rising = padded[..., 1:, 1:] - padded[..., :-1, :-1], padded[..., :-1, 1:] - padded[..., 1:, :-1]
     dx, dy = falling + rising, falling - rising
     rho = torch.stack([(dy * dy).sum(1), (dx * dx).sum(1), (dx * dy).sum(1) * -math.sqrt(2)], 1) / 4
-    rho = F.pad(rho, (0, picture.shape[3] - rho.shape[3], 0, picture.shape[2] - rho.shape[2]), mode="replicate")
-    return blur(rho, SMOOTHING * max(size_of(picture)) if sigma is None else sigma)
+    return F.pad(rho, (0, picture.shape[3] - rho.shape[3], 0, picture.shape[2] - rho.shape[2]), mode="replicate")
 
 
 def field_distance(first: Tensor, second: Tensor, dims: tuple[int, ...] = (1, 2, 3)) -> Tensor:

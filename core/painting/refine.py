@@ -145,5 +145,6 @@ def _usefulness(strokes: Tensor, canvas: _Canvas, generator: torch.Generator) ->
         probe = torch.rand(picture.shape, generator=generator, device=picture.device).sub_(0.5)
         if canvas.weight is not None:
             probe *= canvas.weight.sqrt()
-        total += torch.autograd.grad(picture, values, probe, retain_graph=True)[0][0, :, Stroke.OPACITY].square()
+        (slopes,) = torch.autograd.grad((picture * probe).sum(), values, retain_graph=True)
+        total += slopes[0, :, Stroke.OPACITY].square()
     return total * strokes[0, :, Stroke.OPACITY].square()
