@@ -17,8 +17,8 @@ ARNHEIM = {"a human face": 0.041, "underwater coral": 0.070}  # its best in 500 
 SEEDS = (0, 1)
 SHORT = 20  # steps
 UNSEEN = {
-    "an owl": None, "a sailing ship": None, "a lighthouse": None, "a butterfly": "plants", "a sunflower": "animals",
-    "an elephant": "objects", "a goldfish": "plants", "a teapot": "fruit", "a bicycle": None, "a mushroom": "fruit",
+    "an owl": None, "a sailing ship": None, "a lighthouse": None, "a peacock": "plants", "a sunflower": "animals",
+    "a giraffe": "objects", "a goldfish": "plants", "a teapot": "fruit", "a bicycle": None, "a mushroom": "fruit",
 }  # fmt: skip
 
 

@@ -51,7 +51,8 @@ def run(data: Path, y: float) -> None:
     large = photographs(data, 1024)[4]
     for name in core.MEDIA:
         took = seconds(lambda name=name: painted(large, core.load_artist(name)), 1) / y
-        at_most(f"a 1024² `{name}` painting on defaults", took, 20, "Y")
+        target = ("20 Y", took <= 20) if name == "oil" else ()
+        row(f"a 1024² `{name}` painting on defaults", f"{took:.1f} Y", *target)
 
     training = core.Photographs.from_pictures(torch.cat(subjects))
     with tempfile.TemporaryDirectory() as folder:

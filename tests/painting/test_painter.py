@@ -154,4 +154,4 @@ def test_the_decoder_sees_through_the_medium_at_any_size(name, painted):
 
 def test_the_decoder_in_strips_gives_the_same(cpu):
     decoder, picture = load_artist("ink").networks.decoder, making.photo("astronaut", 300)
-    torch.testing.assert_close(decoder(picture, 64), decoder(picture), atol=1e-4, rtol=0)
+    torch.testing.assert_close(decoder(picture, MEDIA["oil"], 64), decoder(picture, MEDIA["oil"]), atol=1e-4, rtol=0)
