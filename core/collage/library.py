@@ -99,7 +99,7 @@ class Library:
     @classmethod
     def merged(cls, libraries: Iterable[Library | None]) -> Library:
         """The sum of those that are given. With none, the built-in scraps."""
-        given = [library for library in libraries if library]
+        given = [library for library in dict.fromkeys(libraries) if library]  # a grid's regions all share one
         return functools.reduce(cls.__add__, given) if given else cls.built_in()
 
     def __add__(self, other: Library) -> Library:

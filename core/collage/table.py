@@ -48,7 +48,7 @@ class Commission:
 class Table:
     def __init__(self, commission: Commission, at_once: int, studio: Studio) -> None:
         c, settings = commission, commission.settings
-        self.commission, self._settings, self._target, self._view = c, settings, c.target, View.whole(c.canvas)
+        self.commission, self._view = c, View.whole(c.canvas)
         self.first_ground = constant(c.base.background, studio.device)
         generator, cover = studio.generator(settings.seed), _LONE_COVER if c.one_subject else _COVER
         self.transforms = Transforms(settings, c.cutouts, c.regions, c.base.extent, c.count, cover, generator)
@@ -85,15 +85,16 @@ class Table:
 
     def judge(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """Each picture's loss, and its score as users are shown it."""
+        settings, target = self.commission.settings, self.commission.target
         loss = score = torch.zeros_like(pictures[:, 0, 0, 0])
-        if self._target is not None:
-            miss = pictures - self._target
+        if target is not None:
+            miss = pictures - target
             error = miss.square().mean((1, 2, 3)) + 1e-6
             # The blurred term puts tone and colour before a cut-out's own texture.
             loss, score = (error + 2 * blur(miss, 2.0).square().mean((1, 2, 3))).log() / 2, -10 * error.log10()
             if self._field is not None:
-                loss = loss + self._settings.dirdist * (distance_to(self._field, pictures) + 0.01).log()
+                loss = loss + settings.dirdist * (distance_to(self._field, pictures) + 0.01).log()
         if self.critic:
             opinion = self.critic(pictures)
-            loss, score = opinion + _TARGET_BESIDE_PROMPT * self._settings.target_weight * loss, 1 - opinion
+            loss, score = opinion + _TARGET_BESIDE_PROMPT * settings.target_weight * loss, 1 - opinion
         return loss, score.detach()

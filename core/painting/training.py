@@ -26,7 +26,8 @@ from .photographs import SIDE, Photographs, random_crops
 from .polishing import polished_decoder
 from .trainee import Trainee, named_parts
 
-_TOGETHER, _STEPS_A_PAINTING = 0.88, 10  # the share of the time before the decoder is polished, and its measure
+_TOGETHER = 0.88  # the share of the time before the decoder is polished
+_STEPS_EARNING_A_PAINTING = 10  # to polish the decoder on
 _CHECKPOINT_SECONDS = 60
 _PREVIEW_WIDTH = 510  # px, of a subject, its painting and its reconstruction in a row
 
@@ -139,7 +140,7 @@ class _Run:
     def polish(self) -> None:
         """It lowers the plain error alone, which would undo a discriminator's work."""
         if self.fraction >= 1 and not self.finished and not self.settings.discriminator:
-            paintings, studio = self.steps // _STEPS_A_PAINTING + 1, self.studio.part(_TOGETHER, 1)
+            paintings, studio = self.steps // _STEPS_EARNING_A_PAINTING + 1, self.studio.part(_TOGETHER, 1)
             weights = polished_decoder(self.save(), self.pixels, paintings, self.generator, self.share, studio)
             own = named_parts(self.trainee, self.adam.values)
             for name, weight in weights.items():

@@ -85,7 +85,7 @@ def test_polishing_improves_the_decoder_and_a_cancel_leaves_it_to_do(photographs
     with monkeypatch.context() as patch, pytest.raises(making.Cancelled):
         patch.setattr(training, "polished_decoder", cancel)
         train(photographs, MEDIA["ink"], path, settings, studio=cpu)
-    monkeypatch.setattr(training, "_STEPS_A_PAINTING", 1)
+    monkeypatch.setattr(training, "_STEPS_EARNING_A_PAINTING", 1)
     rough, done = load_artist(path), train(photographs, MEDIA["ink"], path, settings, studio=cpu)
     assert (rough.provenance.finished, done.provenance.finished, done.provenance.steps) == (False, True, 4)
     drawings = [core.render_artwork(core.paint(cat, each, INSTANT, studio=cpu)) for each in (rough, done)]
