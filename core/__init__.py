@@ -20,7 +20,8 @@ from .painting.decoding import DecodeSettings, decode
 from .painting.media import MEDIA
 from .painting.painter import PaintSettings, paint
 from .painting.photographs import Photographs
-from .painting.training import TrainSettings, train
+from .painting.train_settings import TrainSettings
+from .painting.training import train
 from .render.compose import render_artwork
 from .studio import Studio
 from .timelapse import TimelapseSettings

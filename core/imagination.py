@@ -11,6 +11,7 @@ from torch import Tensor
 from . import limits
 from .descent import Lbfgs
 from .errors import AtelierError
+from .memory import in_smaller_pieces
 from .objectives.style import StyleLoss, load_vgg
 from .optimize import Problem, after, optimize
 from .pictures import (
@@ -28,7 +29,7 @@ from .pictures import (
     with_alpha,
 )
 from .settings import Settings, seed_setting, setting
-from .studio import Studio, in_smaller_pieces, job
+from .studio import Studio, job
 
 # For each effort: the side of a square with the area that is worked at, and the steps taken there.
 LADDERS = {

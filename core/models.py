@@ -10,6 +10,7 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from .errors import AtelierError
+from .memory import ran_out
 from .studio import Studio
 
 
@@ -63,5 +64,7 @@ def _download(repository: str, filename: str, studio: Studio) -> "Future[str]":
 def loading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (SafetensorError, RuntimeError, KeyError):
+    except (SafetensorError, RuntimeError, KeyError) as error:
+        if ran_out(error):
+            raise
         raise AtelierError(f"{path} is damaged or is another model: delete it or replace it.") from None

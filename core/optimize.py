@@ -14,6 +14,7 @@ from torch import Tensor
 
 from .descent import Descent
 from .errors import AtelierError
+from .memory import roomy_heap
 from .render.tiles import Capacity
 from .replay import Replay
 from .studio import Studio, half_precision
@@ -53,8 +54,7 @@ def optimize(problem: Problem, studio: Studio) -> Tensor:
     step = _Step(problem, studio)
     done, reported = 0, -math.inf
     with ExitStack() as stack:
-        if studio.asynchronous:
-            stack.enter_context(step.capacity.applied())
+        stack.enter_context(step.capacity.applied() if studio.asynchronous else roomy_heap())
         run = stack.enter_context(Replay(step, studio.device, problem.generator, capture=not problem.share))
         fraction = problem.progress(done)
         while fraction < 1 and not studio.stopping():

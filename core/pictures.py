@@ -93,7 +93,9 @@ def split_alpha(picture: Tensor) -> tuple[Tensor, Tensor | None]:
     if picture.dim() != 4 or not 1 <= picture.shape[1] <= 4 or picture.numel() == 0:
         raise AtelierError(f"A picture must be [B, C, H, W] with 1 to 4 channels, not {list(picture.shape)}.")
     limits.at_most(math.prod(size_of(picture)), limits.PIXELS, "pixels in one picture")
-    picture = picture.detach().float().clamp(0, 1).nan_to_num_(0.0)
+    # The host's images come with their channels last, on which most operations are slower.
+    clean = torch.empty(picture.shape, dtype=torch.float32, device=picture.device)
+    picture = torch.clamp(picture.detach().float(), 0, 1, out=clean).nan_to_num_(0.0)
     if picture.shape[1] in (1, 3):
         return picture.expand(-1, 3, -1, -1), None
     colour, alpha = picture[:, :-1].expand(-1, 3, -1, -1), picture[:, -1:]

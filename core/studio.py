@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from .errors import AtelierError
+from .memory import within_memory
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -110,12 +111,12 @@ def half_precision(device: torch.device) -> torch.dtype:
 
 
 def job(function: Callable[P, T]) -> Callable[P, T]:
-    """Mark an entry point. It takes gradients even when called under `inference_mode`, as nodes are."""
+    """Mark an entry point. It takes gradients even under `inference_mode`, as nodes are, and may run out of memory."""
 
     @functools.wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
         with torch.inference_mode(False), torch.enable_grad():
-            return function(*args, **kwargs)
+            return within_memory(lambda: function(*args, **kwargs))
 
     return run
 
@@ -125,17 +126,3 @@ def job(function: Callable[P, T]) -> Callable[P, T]:
 def constant(values: Any, device: torch.device) -> Tensor:
     """Nested tuples as an fp32 tensor, copied to the device once: a captured step can't copy."""
     return torch.tensor(values, dtype=torch.float32, device=device)
-
-
-def in_smaller_pieces(work: Callable[[int], T], size: int, least: int = 1) -> T:
-    """Call `work(size)`, halving the size each time that the device runs out of memory."""
-    while size > least:
-        try:
-            return work(size)
-        except torch.OutOfMemoryError:
-            size = max(size // 2, least)
-    try:
-        return work(size)
-    except torch.OutOfMemoryError:
-        pass  # Raised outside the handler, whose traceback would keep the tensors alive.
-    raise AtelierError("The device ran out of memory even on the smallest pieces: free some, or use the CPU.")

@@ -4,6 +4,7 @@ import asyncio
 import functools
 import re
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -66,6 +67,11 @@ def _answering(work: Callable[..., Any]) -> Callable[[web.Request], Awaitable[we
         return web.json_response(result)
 
     async def handle(request: web.Request) -> web.Response:
-        return await asyncio.to_thread(answer, await request.text(), dict(request.match_info))
+        # A thread that has used torch keeps its OpenMP workers for as long as it lives. With more workers than
+        # cores, OpenMP sleeps between operations, which slows every later job. So this thread ends with its work.
+        body, once = await request.text(), ThreadPoolExecutor(1)
+        answered = once.submit(answer, body, dict(request.match_info))
+        once.shutdown(wait=False)
+        return await asyncio.wrap_future(answered)
 
     return handle

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import AtelierError
+from ..studio import job
 from .grammar import parser
 from .outputs import check_outputs
 from .terminal import TerminalStudio
@@ -15,9 +16,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         given = parser().parse_args(arguments)
         check_outputs(given)
         with TerminalStudio(given.device, given.models) as studio:
-            result = given.run(given, studio)
-    except (AtelierError, MemoryError) as error:
-        print(f"atelier: {' '.join(str(error).splitlines()) or 'Out of memory.'}", file=sys.stderr)
+            result = job(given.run)(given, studio)
+    except AtelierError as error:
+        print(f"atelier: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("atelier: Cancelled.", file=sys.stderr)

@@ -30,8 +30,9 @@ from ..painting.artist import CLASSIC, Artist, choose_artist, load_artist
 from ..painting.decoding import DecodeSettings, decode
 from ..painting.media import DEFAULT_MEDIUM, MEDIA, medium_named
 from ..painting.painter import PaintSettings, paint
-from ..painting.photographs import Photographs
-from ..painting.training import TrainSettings, train
+from ..painting.photographs import SAMPLE_SUFFIX, Photographs
+from ..painting.train_settings import TrainSettings
+from ..painting.training import train
 from ..pictures import from_image
 from ..samples import sample
 from ..studio import Preview, pick_device
@@ -170,7 +171,7 @@ def run_train(given: Namespace, studio: TerminalStudio) -> Results:
     def keep_sample(preview: Preview) -> None:
         nonlocal shown
         if time.monotonic() - shown > _SAMPLE_SECONDS:
-            save_picture(preview(), given.output.with_suffix(".sample.png"))
+            save_picture(preview(), given.output.with_suffix(SAMPLE_SUFFIX))
             shown = time.monotonic()
 
     with _process_group(studio) as rank:

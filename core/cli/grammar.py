@@ -12,7 +12,7 @@ from ..painting.artist import CLASSIC
 from ..painting.decoding import DecodeSettings
 from ..painting.media import DEFAULT_MEDIUM, MEDIA
 from ..painting.painter import PaintSettings
-from ..painting.training import TrainSettings
+from ..painting.train_settings import TrainSettings
 from ..settings import Settings
 from ..timelapse import TimelapseSettings
 from . import commands

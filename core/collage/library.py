@@ -60,7 +60,7 @@ class Library:
         cls, folder: Path | str, settings: LibrarySettings | None = None, *, studio: Studio | None = None
     ) -> Library:
         cutter, studio = _Cutter(settings or LibrarySettings()), studio or Studio("cpu")
-        paths = library_files(Path(folder))
+        paths = list_images(Path(folder), also=".npy")
         limits.at_most(len(paths), limits.CUTOUTS, "pictures in one folder")
 
         def cutouts() -> Iterator[Cutout]:
@@ -118,10 +118,6 @@ class Library:
                 small, (column * cell + (cell - small.width) // 2, row * cell + (cell - small.height) // 2), small
             )
         return from_image(sheet)
-
-
-def library_files(folder: Path) -> list[Path]:
-    return list_images(folder, also=frozenset({".npy"}))
 
 
 class _Cutter:

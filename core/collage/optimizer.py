@@ -10,16 +10,14 @@ from torch import Tensor
 from ..artwork import Artwork, PatchLayer
 from ..errors import AtelierError
 from ..objectives.clip import load_clip
-from ..objectives.critic import views_that_fit
 from ..pictures import Size, cover, opaque, output_size, scaled, shrink, single, size_of, to_image, with_long_side
 from ..plot import plot
 from ..settings import parse_colour
-from ..studio import Studio, in_smaller_pieces, job
+from ..studio import Studio, job
 from .library import Library
 from .regions import Region, briefs
 from .run import Run
 from .settings import CollageSettings
-from .sketch import MOST_DRAFTS
 from .table import Commission
 
 _TARGET_SIDE = 320  # px; a target picture is matched at this size
@@ -71,9 +69,7 @@ def make_collage(
     )  # fmt: skip
 
     studio.make_room(2**30)
-    views = max(settings.population, MOST_DRAFTS) * sum(brief.views for brief in asked)
-    at_once = min(views, views_that_fit(clip, studio.free_memory())) if clip else 1
-    return Collage(*in_smaller_pieces(lambda at_once: Run(commission, at_once, studio).finish(), at_once))
+    return Collage(*Run(commission, studio).finish())
 
 
 def _base(

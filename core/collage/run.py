@@ -26,8 +26,8 @@ _REPASTE_EVERY, _REPASTE_SHARE, _REPASTE_UNTIL = 20, 0.05, 0.75  # steps; of the
 class Run:
     """The values are `[population, count + 1, Patch.COLUMNS]`. The last row's tint is the ground's colour."""
 
-    def __init__(self, commission: Commission, at_once: int, studio: Studio) -> None:
-        self.c, self.table = commission, Table(commission, at_once, studio)
+    def __init__(self, commission: Commission, studio: Studio) -> None:
+        self.c, self.table = commission, Table(commission, studio)
         c, population, device = commission, commission.settings.population, studio.device
         self.transforms = self.table.transforms
         self.pinned = torch.zeros(c.count, dtype=torch.bool, device=device)

@@ -15,9 +15,10 @@ from ..descent import Adam
 from ..objectives.critic import Critic, Gaze
 from ..optimize import Problem, after, hold_then_fall, optimize
 from ..pictures import blur, resize, scaled, size_of
+from ..render.view import View
 from ..studio import Studio
 
-MOST_DRAFTS = 5
+_MOST_DRAFTS = 5
 _STEPS_A_DRAFT, _MOST_STEPS = 30, 80  # a collage's steps that earn it one draft; the sketch's own steps
 _DRAFTING = 0.6  # the share of those that every draft gets
 # Heavy noise hides texture from the critic, so only shape and strong tones can please it.
@@ -51,7 +52,7 @@ def sketch(
     `alone` asks for one figure, the best of a few drafts. Otherwise the sketch covers the ground.
     """
     pad = _Pad(critic, under, alone, generator)
-    drafts = min(max(steps // _STEPS_A_DRAFT, 1), MOST_DRAFTS) if alone else 1
+    drafts = min(max(steps // _STEPS_A_DRAFT, 1), _MOST_DRAFTS) if alone else 1
     steps = min(2 * steps, _MOST_STEPS)
     early = math.ceil(_DRAFTING * steps)
     share = drafts * early / (drafts * early + steps - early)
@@ -71,8 +72,7 @@ class _Pad:
         self._critic = critic.looking(Gaze(critic.clip.glance, _ZOOM, _NOISE, _AVERSION))
         self._under, self._alone, self._generator = under, alone, generator
         self.cells = scaled(size_of(under), _CELLS / critic.clip.side)
-        places = (torch.arange(side, device=under.device).add(0.5) / side for side in size_of(under))
-        down, across = ((2 * each - 1).abs() for each in places)
+        down, across = (each.abs() for each in _from_the_middle(under))
         self._in_the_middle = 15 * (0.55 - torch.hypot(across, down[:, None]))
         self._off_the_edge = (12 * (1 - torch.maximum(across, down[:, None]))).clamp(max=1)
 
@@ -105,6 +105,11 @@ class _Pad:
         return _framed(Sketch(drawn.colour, drawn.alpha * (10 * contrast - 0.8).clamp(0, 1)))
 
 
+def _from_the_middle(picture: Tensor) -> list[Tensor]:
+    """The y of each row and the x of each column, from -1 to 1."""
+    return [2 * each / len(each) - 1 for each in View.whole(size_of(picture)).centres(picture.device)]
+
+
 def _steepness(pictures: Tensor) -> Tensor:
     return pictures.diff(dim=2).abs().mean() + pictures.diff(dim=3).abs().mean()
 
@@ -112,12 +117,11 @@ def _steepness(pictures: Tensor) -> Tensor:
 def _framed(figures: Sketch) -> Sketch:
     """Each figure, centred and enlarged to fill the canvas."""
     solid, sampled = (blur(figures.alpha, 1.5)[:, 0] > 0.5).float(), []
-    for marked in (solid.amax(1), solid.amax(2)):
+    for marked, centres in zip((solid.amax(2), solid.amax(1)), _from_the_middle(figures.alpha), strict=True):
         side = marked.shape[1]
         first, end = marked.argmax(1, keepdim=True), side - marked.flip(1).argmax(1, keepdim=True)
-        centres = (torch.arange(side, device=solid.device) + 0.5) * (2 / side) - 1
         sampled.append((centres, (first + end) / side - 1, (end - first) / side))
     zoom = (torch.maximum(sampled[0][2], sampled[1][2]) / _FILL).clamp(min=0.5)
-    across, down = (middle + zoom * centres for centres, middle, _ in sampled)
+    down, across = (middle + zoom * centres for centres, middle, _ in sampled)
     grid = torch.stack(torch.broadcast_tensors(across[:, None], down[:, :, None]), -1)
     return Sketch(*F.grid_sample(torch.cat(figures, 1), grid, align_corners=False).split([3, 1], 1))

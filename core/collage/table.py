@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..artwork import Artwork, Cutout, Patch, PatchLayer
 from ..objectives.clip import Clip
-from ..objectives.critic import Brief, Critic, Gaze
+from ..objectives.critic import Brief, Critic, Gaze, views_that_fit
 from ..objectives.dirdist import direction_field, distance_to
 from ..pictures import Size, blur, resize
 from ..render.blends import Paste, paste
@@ -46,7 +46,7 @@ class Commission:
 
 
 class Table:
-    def __init__(self, commission: Commission, at_once: int, studio: Studio) -> None:
+    def __init__(self, commission: Commission, studio: Studio) -> None:
         c, settings = commission, commission.settings
         self.commission, self._view = c, View.whole(c.canvas)
         self.first_ground = constant(c.base.background, studio.device)
@@ -57,6 +57,7 @@ class Table:
         self.critic = None
         if c.clip is not None:
             gaze, negative = Gaze(c.clip.side, _ZOOM, _NOISE, _AVERSION), tidy(settings.negative)
+            at_once = views_that_fit(c.clip, studio.free_memory())
             self.critic = Critic(c.clip, c.briefs, negative, settings.mean, gaze, c.canvas, at_once, generator)
         self._field = direction_field(c.target) if c.target is not None and settings.dirdist else None
         self.under = None

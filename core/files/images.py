@@ -95,17 +95,17 @@ def png_bytes(image: Image.Image) -> bytes:
     return stream.getvalue()
 
 
-def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
-    """A folder's own visible files of some kinds, with 2.png before 10.png."""
+def list_images(folder: Path, *, also: str = "", but: str = "") -> list[Path]:
+    """A folder's own visible pictures, with 2.png before 10.png. `also` and `but` are endings to add and leave out."""
+
+    def wanted(name: str) -> bool:
+        listed = name.endswith((*SUFFIXES, *_UNREADABLE, *filter(None, [also])))
+        return listed and not name.startswith(".") and not (but and name.endswith(but))
+
     try:
-        found = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and not p.is_dir()]
+        found = sorted(path for path in folder.iterdir() if wanted(path.name.lower()) and not path.is_dir())
     except OSError as error:
         raise AtelierError(f"Can't read the folder {folder}: {error.strerror}.") from None
-    visible = sorted(path for path in found if not path.name.startswith("."))
-    return natsorted(visible, key=lambda path: path.stem, alg=ns.IGNORECASE)
-
-
-def list_images(folder: Path, also: frozenset[str] = frozenset()) -> list[Path]:
-    if paths := list_files(folder, SUFFIXES | _UNREADABLE | also):
-        return paths
-    raise AtelierError(f"There are no pictures in {folder} itself; its subfolders are not searched.")
+    if not found:
+        raise AtelierError(f"There are no pictures in {folder} itself; its subfolders are not searched.")
+    return natsorted(found, key=lambda path: path.stem, alg=ns.IGNORECASE)

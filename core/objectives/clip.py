@@ -33,6 +33,8 @@ class _Patchify(nn.Module):
 
 
 class Clip(nn.Module):
+    glance_places: Tensor
+
     def __init__(self, model: Any, tokenizer: Callable[[list[str]], Tensor], preprocess: dict) -> None:
         super().__init__()
         self.model, self._tokenizer = model.eval().requires_grad_(False), tokenizer
@@ -42,30 +44,21 @@ class Clip(nn.Module):
             if isinstance(module, nn.Conv2d) and module.in_channels == 3 and module.kernel_size == module.stride:
                 model.set_submodule(name, _Patchify(module))
         self._mean, self._deviation = tuple(preprocess["mean"]), tuple(preprocess["std"])
-
-    @property
-    def glance(self) -> int:
-        """A smaller side that it can also see, at about half the cost. Only a plain ViT has one."""
-        if not hasattr(self.model.visual, "positional_embedding"):
-            return self.side
-        cells = self.model.visual.grid_size[0]
-        return self.side // cells * round(_GLANCE * cells)
+        self.glance = self.side  # a smaller side that it can also see, at about half the cost
+        if hasattr(model.visual, "positional_embedding"):  # as only a plain ViT has
+            cells = model.visual.grid_size[0]
+            self.glance = self.side // cells * round(_GLANCE * cells)
+            places = _fewer_places(model.visual.positional_embedding, cells, round(_GLANCE * cells))
+            self.register_buffer("glance_places", places)
 
     def see(self, pictures: Tensor) -> Tensor:
         """Unit embeddings of pictures that are `side` or `glance` px square."""
         tower = self.model.visual
-        resized = {} if pictures.shape[2] == self.side else {"positional_embedding": self._places(pictures.shape[2])}
+        resized = {} if pictures.shape[2] == self.side else {"positional_embedding": self.glance_places}
         x = (pictures - per_channel(self._mean, pictures)) / per_channel(self._deviation, pictures)
         # Over a few dozen tokens, the CPU's flash attention is several times slower going backward.
         with sdpa_kernel(SDPBackend.MATH) if x.device.type == "cpu" else nullcontext():
             return F.normalize(functional_call(tower, resized, x.to(next(tower.parameters()).dtype)).float(), dim=-1)
-
-    def _places(self, side: int) -> Tensor:
-        """The ViT's position embeddings, for a smaller picture."""
-        places, cells = self.model.visual.positional_embedding, self.model.visual.grid_size[0]
-        grid = places[1:].float().T.reshape(1, -1, cells, cells)
-        grid = F.interpolate(grid, side // (self.side // cells), mode="bicubic", align_corners=True)
-        return torch.cat([places[:1], grid[0].flatten(1).T.to(places.dtype)])
 
     @torch.no_grad()
     def read(self, texts: list[str]) -> Tensor:
@@ -75,6 +68,12 @@ class Clip(nn.Module):
             if torch.equal(row, longer):
                 raise AtelierError(f"The prompt {text[:40]!r}… is longer than this model's {len(row)} tokens.")
         return F.normalize(self.model.encode_text(tokens.to(next(self.parameters()).device)).float(), dim=-1)
+
+
+def _fewer_places(places: Tensor, cells: int, fewer: int) -> Tensor:
+    """A ViT's position embeddings, for a picture that is fewer cells across."""
+    grid = F.interpolate(places[1:].float().T.reshape(1, -1, cells, cells), fewer, mode="bicubic", align_corners=True)
+    return torch.cat([places[:1], grid[0].flatten(1).T.to(places.dtype)])
 
 
 def load_clip(name: str, studio: Studio) -> Clip:

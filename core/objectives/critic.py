@@ -1,6 +1,7 @@
 """The critic: CLIP's opinion of each region of a picture, through randomly distorted views."""
 
 import copy
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..memory import in_smaller_pieces
 from ..pictures import Size, resize, scaled, size_of
 from ..studio import constant
 from .clip import Clip
@@ -82,20 +84,22 @@ class Critic:
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""
-        views = self._views(pictures)
-        texts = self._texts - self.gaze.aversion * self._shapeless
-        cosines = self._cosines(views.flatten(0, 1), texts.repeat(len(pictures), 1))
+        views = self._views(pictures).flatten(0, 1)
+        texts = (self._texts - self.gaze.aversion * self._shapeless).repeat(len(pictures), 1)
+        cosines = in_smaller_pieces(functools.partial(self._cosines, views, texts), min(self._at_once, len(views)))
         losses = 1 - cosines.view(len(pictures), -1) @ self._pooling
         if self._mean == "harmonic":
             return 1 / (self._weights / losses).sum(1)
         return (self._weights * losses).sum(1)
 
-    def _cosines(self, views: Tensor, texts: Tensor) -> Tensor:
+    def _cosines(self, views: Tensor, texts: Tensor, at_once: int) -> Tensor:
         """A view's score depends on that view alone, so its gradient can be taken at once, a few at a time."""
+        if at_once < len(views):
+            self._at_once = at_once  # so that later steps don't run out again
         if not views.requires_grad:
-            return torch.cat([self.clip.see(some) for some in views.split(self._at_once)]).mul(texts).sum(1)
+            return torch.cat([self.clip.see(some) for some in views.split(at_once)]).mul(texts).sum(1)
         scores, slopes = [], []
-        for some, wanted in zip(views.detach().split(self._at_once), texts.split(self._at_once), strict=True):
+        for some, wanted in zip(views.detach().split(at_once), texts.split(at_once), strict=True):
             score = (self.clip.see(some.requires_grad_()) * wanted).sum(1)
             slopes.append(torch.autograd.grad(score.sum() * _GRADIENT_SCALE, some)[0])
             scores.append(score.detach())

@@ -83,9 +83,9 @@ def read_artist(path: Path) -> tuple[Artist, dict[str, Tensor]]:
     header, tensors = read_container(path, KIND, VERSION, _Header)
     names = [name for name in tensors if name.startswith("checkpoint.")]
     checkpoint = {name.removeprefix("checkpoint."): tensors.pop(name) for name in names}
-    networks = Networks()
+    networks, weights = Networks(), {name: value.float() for name, value in tensors.items()}
     try:
-        networks.load_state_dict({name: value.float() for name, value in tensors.items()}, assign=True)
+        networks.load_state_dict(weights, assign=True)
     except RuntimeError:
         raise AtelierError(f"{path.name} is damaged: its weights don't fit an artist.") from None
     if not all(value.isfinite().all() for value in networks.parameters()):

@@ -7,9 +7,10 @@ from torch import Tensor
 
 from .. import limits
 from ..errors import AtelierError
+from ..memory import in_smaller_pieces
 from ..pictures import opaque, output_size, resize, scaled, size_of
 from ..settings import Settings, setting
-from ..studio import Studio, in_smaller_pieces, job
+from ..studio import Studio, job
 from .artist import Artist
 from .networks import Decoder
 

@@ -15,6 +15,7 @@ from ..pictures import cover, from_image, opaque
 from ..studio import Studio
 
 SIDE = 288  # px; each photograph is kept as a square this large
+SAMPLE_SUFFIX = ".sample.png"  # of the paintings that a training leaves beside its artist, perhaps among these
 _MOST = 20_000
 
 
@@ -25,7 +26,7 @@ class Photographs:
 
     @classmethod
     def from_folder(cls, folder: Path | str, *, studio: Studio | None = None) -> "Photographs":
-        paths, studio = list_images(Path(folder)), studio or Studio("cpu")
+        paths, studio = list_images(Path(folder), but=SAMPLE_SUFFIX), studio or Studio("cpu")
         limits.at_most(len(paths), _MOST, "training photographs")
         squares = []
         for path in paths:

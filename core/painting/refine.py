@@ -9,6 +9,7 @@ from torch import Tensor
 from ..artwork import Stroke
 from ..descent import Adam
 from ..medium import Medium
+from ..memory import in_smaller_pieces
 from ..objectives.dirdist import direction_field, distance_to
 from ..objectives.pixels import squared_error
 from ..optimize import Problem, after, hold_then_fall, optimize
@@ -16,7 +17,7 @@ from ..pictures import resize
 from ..render.finish import finish
 from ..render.strokes import EDGE, draw_strokes
 from ..render.view import View
-from ..studio import Studio, constant, in_smaller_pieces
+from ..studio import Studio, constant
 from . import rules
 from .loss import SIGMA, PaperLoss
 from .networks import ArtistNetwork, Decoder

@@ -16,6 +16,7 @@ from .artist import Networks
 from .loss import PaperLoss
 from .networks import ArtistNetwork, Decoder, Discriminator
 from .technique import Laid, Scene, choose_ground, lay_passes
+from .train_settings import TrainSettings
 
 _ENTROPY_BONUS = 0.002
 
@@ -23,15 +24,15 @@ _ENTROPY_BONUS = 0.002
 class Trainee(Networks):
     """The networks, with the loss that trains them as `forward`."""
 
-    def __init__(self, medium: Medium, realism: float, adversary: float = 0.0, classic: bool = False) -> None:
+    def __init__(self, medium: Medium, settings: TrainSettings) -> None:
         super().__init__()
-        self.medium, self.realism, self.adversary, self.classic = medium, realism, adversary, classic
+        self.medium, self.settings = medium, settings
         with torch.device("meta"):
-            self.discriminator = Discriminator() if adversary else None
+            self.discriminator = Discriminator() if settings.discriminator else None
 
     def forward(self, subject: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         """The loss, and the first subject beside its painting and its reconstruction."""
-        medium, network = self.medium, None if self.classic else self.artist
+        medium, network = self.medium, None if self.settings.classic else self.artist
         ground = choose_ground(network, medium, subject)
         if not medium.ground:
             # A whole picture's ground is further from each of its parts than a crop's is from the crop.
@@ -39,11 +40,11 @@ class Trainee(Networks):
             stray = 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]
             ground = (ground + stray * (0.05 if len(medium.colours) == 1 else 1)).clamp(0, 1)
         painting, entropy = study(network, medium, subject, ground, generator)
-        judge = PaperLoss(subject, medium, self.realism)
+        judge = PaperLoss(subject, medium, self.settings.realism)
         loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium))
         loss = loss - _ENTROPY_BONUS * entropy
         if self.discriminator is not None:
-            loss = loss + self.adversary * _adversarial(self.discriminator, subject, reconstruction)
+            loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
         return loss, side_by_side([picture[:1].detach() for picture in (subject, painting, reconstruction)])
 
 

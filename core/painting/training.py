@@ -4,43 +4,35 @@ All weights live in one flat vector, so the one loop trains them, and sharing a 
 processes is one all-reduce.
 """
 
+import math
 import time
 from pathlib import Path
 
 import torch
-import torch.distributed as distributed
 from torch import Tensor, nn
 from torch.func import functional_call
 
 from ..descent import Adam
 from ..errors import AtelierError
 from ..medium import Medium
+from ..memory import in_smaller_pieces
 from ..optimize import Problem, cosine, optimize
 from ..pictures import resize
 from ..plot import plot
-from ..settings import Settings, seed_setting, setting
 from ..studio import Studio, half_precision, job
 from .artist import Artist, Networks, Provenance, read_artist, save_artist
 from .networks import initialise
-from .photographs import SIDE, Photographs, random_crops
+from .photographs import Photographs, random_crops
 from .polishing import polished_decoder
+from .team import Team
+from .train_settings import TrainSettings
 from .trainee import Trainee, named_parts
 
 _TOGETHER = 0.88  # the share of the time before the decoder is polished
 _STEPS_EARNING_A_PAINTING = 10  # to polish the decoder on
+_BYTES_PER_PIXEL = 1600  # of a crop, during a step
 _CHECKPOINT_SECONDS = 60
 _PREVIEW_WIDTH = 510  # px, of a subject, its painting and its reconstruction in a row
-
-
-class TrainSettings(Settings):
-    minutes: float = setting(30.0, "How long to train, counting earlier runs that are resumed.", 0.01, 10_000)
-    realism: float = setting(1.0, "The paper's β. Low values let the style drift from the photograph.", 0, 8)
-    seed: int = seed_setting()
-    steps: int = setting(0, "Train for this many steps instead of by the clock.", 0, 10**8, advanced=True)
-    batch: int = setting(0, "Crops a step in each process. 0 suits the device.", 0, 512, advanced=True)
-    crop: int = setting(0, "A crop's side in px. 0 suits the device.", 0, SIDE, advanced=True)
-    discriminator: float = setting(0.0, "Weight of a discriminator on reconstructions.", 0, 4, advanced=True)
-    classic: bool = setting(False, "Train only a decoder, for the classic technique.", advanced=True)
 
 
 @job
@@ -53,40 +45,52 @@ def train(
     studio: Studio | None = None,
 ) -> Artist:
     """Train an artist into `path`, resuming the checkpoint there if it is of the same training."""
-    run = _Run(photographs, medium, Path(path), settings or TrainSettings(), studio or Studio())
-    try:
-        optimize(run.problem(), run.studio.part(0, _TOGETHER))
-        run.polish()
-    finally:  # on Cancel and Ctrl-C too
-        artist = run.save()
-    return artist
+    settings, studio = settings or TrainSettings(), studio or Studio()
+    team, (batch, crop) = Team(studio.device), (4, 128) if studio.device.type == "cpu" else (32, 192)
+    batch, crop = settings.batch or batch, max(settings.crop or crop, 32)
+    studio.make_room(batch * crop**2 * _BYTES_PER_PIXEL)
+    least = batch if settings.batch or not team.alone else 1
+    batch = max(min(batch, studio.free_memory() // (crop**2 * _BYTES_PER_PIXEL)), least)
+
+    def attempt(batch: int) -> Artist:
+        """One that runs out of memory leaves a checkpoint, from which the next goes on."""
+        run = _Run(photographs, medium, Path(path), settings, (batch, crop), team, studio)
+        try:
+            optimize(run.problem(), studio.part(0, _TOGETHER))
+            run.polish()
+        finally:  # on Cancel and Ctrl-C too
+            artist = run.save()
+        return artist
+
+    return in_smaller_pieces(attempt, batch, least)
 
 
 class _Run:
     def __init__(
-        self, photographs: Photographs, medium: Medium, path: Path, settings: TrainSettings, studio: Studio
+        self,
+        photographs: Photographs,
+        medium: Medium,
+        path: Path,
+        settings: TrainSettings,
+        batch_and_crop: tuple[int, int],
+        team: Team,
+        studio: Studio,
     ) -> None:
-        self.medium, self.path, self.settings, self.studio = medium, path, settings, studio
-        self.shared = distributed.is_available() and distributed.is_initialized()
-        self.rank = distributed.get_rank() if self.shared else 0
-        self.trainee = Trainee(medium, settings.realism, settings.discriminator, settings.classic)
+        self.medium, self.path, self.settings, self.team, self.studio = medium, path, settings, team, studio
+        self.batch, self.crop = batch_and_crop
+        self.trainee = Trainee(medium, settings)
         initialise(self.trainee, torch.Generator().manual_seed(settings.seed))
         vector = nn.utils.parameters_to_vector(self.trainee.parameters()).to(studio.device)
-        on_cpu = studio.device.type == "cpu"
-        self.batch = settings.batch or (4 if on_cpu else 32)
-        self.crop = max(settings.crop or (128 if on_cpu else 192), 32)
         self.adam = Adam(vector, rate=4e-4 * self.batch**0.33, betas=(0.9, 0.98))
         self.provenance = Provenance(
             settings=dict(settings), photographs=len(photographs.digests), training_list=photographs.list_digest
         )
         if path.exists():
             self._resume()
-        studio.make_room(self.batch * self.crop**2 * 1600)
         self.pixels = photographs.pixels.to(studio.device)
         self.began = self.saved = time.monotonic()
         self.fraction, self.steps, self.finished = 0.0, self.provenance.steps, self.provenance.finished
-        self.generator = studio.generator((settings.seed + 1_000_003 * (self.steps + 1) + self.rank) % 2**63)
-        self.share = _average if self.shared else None
+        self.generator = studio.generator((settings.seed + 1_000_003 * (self.steps + 1) + team.rank) % 2**63)
 
     def _state(self) -> dict[str, Tensor]:
         return {"values": self.adam.values, "mean": self.adam.mean, "variance": self.adam.variance}
@@ -135,13 +139,14 @@ class _Run:
         def schedule(fraction: float) -> float:
             return cosine(fraction) * min(1.0, (self.adam.steps + 1) / 30)
 
-        return Problem(self.adam, loss, self._progress, schedule, preview, between, generator, self.share)
+        return Problem(self.adam, loss, self._progress, schedule, preview, between, generator, self.team.share)
 
     def polish(self) -> None:
         """It lowers the plain error alone, which would undo a discriminator's work."""
         if self.fraction >= 1 and not self.finished and not self.settings.discriminator:
             paintings, studio = self.steps // _STEPS_EARNING_A_PAINTING + 1, self.studio.part(_TOGETHER, 1)
-            weights = polished_decoder(self.save(), self.pixels, paintings, self.generator, self.share, studio)
+            seconds = math.inf if self.settings.steps else 60 * self.settings.minutes * (1 - _TOGETHER)
+            weights = polished_decoder(self.save(), self.pixels, paintings, seconds, self.generator, self.team, studio)
             own = named_parts(self.trainee, self.adam.values)
             for name, weight in weights.items():
                 own[f"decoder.{name}"].copy_(weight)
@@ -152,11 +157,7 @@ class _Run:
 
     def _progress(self, _: int) -> float:
         steps, minutes = self.settings.steps, self.settings.minutes
-        self.fraction = self.steps / steps if steps else self._seconds() / (60 * minutes * _TOGETHER)
-        if self.shared:  # all processes must stop at the same step
-            agreed = torch.full((), self.fraction, device=self.studio.device)
-            distributed.broadcast(agreed, 0)
-            self.fraction = float(agreed)
+        self.fraction = self.team.agreed(self.steps / steps if steps else self._seconds() / (60 * minutes * _TOGETHER))
         return self.fraction
 
     def save(self) -> Artist:
@@ -166,12 +167,7 @@ class _Run:
         so_far = {"steps": self.steps, "seconds": round(self._seconds(), 2), "finished": finished}
         provenance = self.provenance.model_copy(update=so_far)
         artist = Artist(self.medium, networks.requires_grad_(False), provenance, not self.settings.classic)
-        if self.rank == 0:
+        if self.team.rank == 0:
             save_artist(artist, self.path, None if finished else self._state())
         self.saved = time.monotonic()
         return artist
-
-
-def _average(gradient: Tensor) -> None:
-    distributed.all_reduce(gradient)
-    gradient /= distributed.get_world_size()

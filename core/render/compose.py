@@ -7,8 +7,9 @@ from PIL import Image
 from torch import Tensor
 
 from ..artwork import Artwork, Layer, PatchLayer, StrokeLayer
+from ..memory import in_smaller_pieces
 from ..pictures import Size, from_image, output_size, per_channel, shrink, to_bytes
-from ..studio import Studio, in_smaller_pieces, job
+from ..studio import Studio, job
 from . import finish
 from .blends import Paste, paste
 from .patches import levels

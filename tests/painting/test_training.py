@@ -32,7 +32,7 @@ def test_training_lowers_the_loss_and_every_head_learns(photographs, tmp_path, c
     def loss(steps):
         settings = TrainSettings(steps=steps, batch=2)
         artist = train(photographs, MEDIA["flat"], tmp_path / f"{steps}.safetensors", settings, studio=cpu)
-        trainee = Trainee(MEDIA["flat"], settings.realism)
+        trainee = Trainee(MEDIA["flat"], settings)
         trainee.load_state_dict(artist.networks.state_dict(), assign=True)
         return artist, float(trainee(making.resize(photographs.pixels / 255, (128, 128)), cpu.generator(0))[0].detach())
 

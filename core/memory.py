@@ -1,0 +1,73 @@
+"""Keeping memory at hand for a job, and what to do when it runs out."""
+
+import ctypes
+import platform
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+
+from .errors import AtelierError
+
+T = TypeVar("T")
+
+# Only CUDA's allocator raises an error of its own type. These are the words of the CPU's, MPS's and oneDNN's.
+_EXHAUSTED = re.compile("out of memory|allocate memory|not enough memory|bad_alloc|could not \\w+ a primitive$")
+_BLOCK, _BLOCKS = 30 * 2**20, 16  # glibc maps a block of over 32 MiB apart from its heap
+
+
+class OutOfMemory(AtelierError, MemoryError):
+    def __init__(self) -> None:
+        super().__init__("Atelier ran out of memory: free some, ask for a smaller picture, or use another device.")
+
+
+def ran_out(error: BaseException) -> bool:
+    if isinstance(error, torch.OutOfMemoryError | MemoryError):
+        return True
+    return isinstance(error, RuntimeError) and bool(_EXHAUSTED.search(str(error)))
+
+
+def within_memory(work: Callable[[], T]) -> T:
+    """Call `work`. If memory runs out, free all that it held and raise `OutOfMemory`."""
+    return in_smaller_pieces(lambda _: work(), 1)
+
+
+def in_smaller_pieces(work: Callable[[int], T], size: int, least: int = 1) -> T:
+    """Call `work(size)`, halving the size each time that memory runs out."""
+    while True:
+        try:
+            return work(size)
+        except (RuntimeError, MemoryError) as error:
+            if not ran_out(error):
+                raise
+        # Outside the handler, whose traceback keeps the tensors alive.
+        if size <= least:
+            raise OutOfMemory
+        size = max(size // 2, least)
+
+
+@contextmanager
+def roomy_heap() -> Iterator[None]:
+    """Within this, memory that one step frees stays mapped for the next. Afterwards it goes back to the system.
+
+    glibc gives up the top of its heap whenever that is free, and faulting it back in can take a fifth of a step.
+    So one block is held above a gap. Neither is written to, so they cost only addresses, and unlike `mallopt`
+    this leaves no setting of the process changed.
+    """
+
+    def block() -> torch.Tensor:
+        return torch.empty(_BLOCK, dtype=torch.uint8)
+
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    block()  # once glibc has seen a block of this size freed, it takes the next from its heap
+    held = [block() for _ in range(_BLOCKS)]
+    del held[:-1]
+    try:
+        yield
+    finally:
+        held.clear()
+        ctypes.CDLL(None).malloc_trim(0)
