@@ -7,7 +7,7 @@ from .artwork import Artwork
 from .errors import AtelierError
 from .files.animation import write_webp
 from .files.artwork_file import SUFFIX, artwork_bytes
-from .files.images import image_format, save_picture
+from .files.images import OPAQUE_FORMATS, image_format, save_picture
 from .files.psd import write_psd
 from .files.svg import svg_bytes
 from .files.writing import replacing
@@ -39,7 +39,7 @@ def export_artwork(
     path, settings = Path(path), settings or RenderSettings()
     size, background, kind = settings.size, settings.background, path.suffix.lower()
     if kind not in (SUFFIX, ".svg", ".psd"):
-        if not background and image_format(path) in ("JPEG", "BMP"):
+        if not background and image_format(path) in OPAQUE_FORMATS:
             raise AtelierError(f"{path.name} can't be transparent: keep the background, or save a PNG.")
         save_picture(render_image(artwork, size, background=background, studio=studio), path)
         return

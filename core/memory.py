@@ -4,7 +4,7 @@ import ctypes
 import platform
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import torch
@@ -20,7 +20,7 @@ _BLOCK, _BLOCKS = 30 * 2**20, 16  # glibc maps a block of over 32 MiB apart from
 
 class OutOfMemory(AtelierError, MemoryError):
     def __init__(self) -> None:
-        super().__init__("Atelier ran out of memory: free some, ask for a smaller picture, or use another device.")
+        super().__init__("The job ran out of memory: free some, ask for a smaller picture, or use another device.")
 
 
 def ran_out(error: BaseException) -> bool:
@@ -63,9 +63,10 @@ def roomy_heap() -> Iterator[None]:
     if platform.libc_ver()[0] != "glibc":
         yield
         return
-    block()  # once glibc has seen a block of this size freed, it takes the next from its heap
-    held = [block() for _ in range(_BLOCKS)]
-    del held[:-1]
+    held = []
+    with suppress(RuntimeError):  # under a cap on addresses, the job may still fit without it
+        block()  # once glibc has seen a block of this size freed, it takes the next from its heap
+        held = [block() for _ in range(_BLOCKS)][-1:]
     try:
         yield
     finally:

@@ -32,8 +32,11 @@ def find_weights(name: str, repository: str | None, filename: str, studio: Studi
         return Path(cached)
     download = _download(repository, filename, studio)
     if error := download.exception():
+        while error.__cause__:
+            error = error.__cause__
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:150] or type(error).__name__
         raise AtelierError(
-            f"Can't download {name} ({getattr(error, 'strerror', None) or type(error).__name__}): save "
+            f"Can't download {name} ({reason}): save "
             f"https://huggingface.co/{repository}/resolve/main/{filename} as {local} in {folder_hint}."
         )
     return Path(download.result())

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
+from unicodedata import normalize
 
 from PIL import ImageColor
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -61,7 +62,7 @@ def seed_setting() -> int:
 
 def parse_colour(text: str) -> Rgb:
     """Read `#fff`, `FFFFFF`, `white` or `rgb(255, 255, 255)`."""
-    name = "".join(text.split()).strip("\"'")
+    name = "".join(normalize("NFKC", text).split()).strip("\"'")
     try:
         red, green, blue = ImageColor.getrgb(re.sub(r"^(?=([0-9a-fA-F]{3}){1,2}$)", "#", name))[:3]
     except ValueError:
@@ -71,7 +72,7 @@ def parse_colour(text: str) -> Rgb:
 
 def parse_palette(text: str) -> tuple[Rgb, ...]:
     """Read colours separated by commas, semicolons or white space."""
-    return tuple(parse_colour(word) for word in re.findall(r"\w+\([^)]*\)|[^\s,;]+", text))
+    return tuple(parse_colour(word) for word in re.findall(r"\w+\([^)]*\)|[^\s,;]+", normalize("NFKC", text)))
 
 
 def hex_colour(colour: Iterable[float]) -> str:

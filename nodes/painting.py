@@ -22,8 +22,8 @@ def _styles(name: str, tooltip: str, *more: str) -> Any:
 
 
 def _named_artist(style: str) -> core.Artist:
-    if style != CLASSIC:
-        medium_named(style)  # a style that arrives over a link must not be taken for a path
+    if style not in (*core.MEDIA, CLASSIC):  # one that arrives over a link must not be taken for a path
+        raise core.AtelierError(f"There is no style {style[:40]!r}.")
     return choose_artist(style)
 
 

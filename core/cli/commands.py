@@ -26,7 +26,7 @@ from ..files.images import load_picture, png_bytes, save_picture
 from ..files.writing import save_new
 from ..imagination import ImagineSettings, imagine
 from ..medium import Medium
-from ..painting.artist import CLASSIC, Artist, choose_artist, load_artist
+from ..painting.artist import Artist, choose_artist, load_artist
 from ..painting.decoding import DecodeSettings, decode
 from ..painting.media import DEFAULT_MEDIUM, MEDIA, medium_named
 from ..painting.painter import PaintSettings, paint
@@ -37,27 +37,29 @@ from ..pictures import from_image
 from ..samples import sample
 from ..studio import Preview, pick_device
 from ..timelapse import TimelapseSettings
-from .options import path, read_settings
+from .options import read_settings
 from .terminal import TerminalStudio
 
 Results = dict[str, Any] | None
 _SAMPLE_SECONDS = 10
 
 
-def _medium(name: str) -> Medium:
-    if name in MEDIA or not (file := path(name)).is_file():
-        return medium_named(name)
-    limits.at_most(file.stat().st_size, 2**16, f"bytes in {name}")
+def _medium(name: str | Path) -> Medium:
+    if isinstance(name, str) or not name.is_file():
+        return medium_named(str(name))
+    limits.at_most(name.stat().st_size, 2**16, f"bytes in {name}")
     try:
-        values = json.loads(file.read_bytes())
+        values = json.loads(name.read_bytes())
         return medium_named(values.pop("based_on", DEFAULT_MEDIUM)).but(**values)
-    except (ValueError, TypeError, AttributeError, OSError):
+    except json.JSONDecodeError as error:
+        raise AtelierError(f"{name} is not valid JSON at line {error.lineno}: {error.msg}.") from None
+    except (ValueError, TypeError, AttributeError):
         raise AtelierError(f"{name} is not a JSON object of a medium's settings.") from None
 
 
 def _artist(given: Namespace) -> Artist:
     name = given.artist or (given.medium if given.medium in MEDIA else DEFAULT_MEDIUM)
-    return choose_artist(name if name in (*MEDIA, CLASSIC) else path(name), given.medium and _medium(given.medium))
+    return choose_artist(name, given.medium and _medium(given.medium))
 
 
 def _optional(file: Path | None) -> Tensor | None:
@@ -159,7 +161,8 @@ def run_render(given: Namespace, studio: TerminalStudio) -> Results:
     studio.compile()
     export_artwork(artwork, given.output, settings, studio=studio)
     if given.timelapse:
-        export_timelapse(artwork, given.timelapse, film.but(size=min(settings.size, 1920) or film.size), studio=studio)
+        side = min(max(settings.size or film.size, 2), 1920)
+        export_timelapse(artwork, given.timelapse, film.but(size=side), studio=studio)
     return {"output": str(given.output)}
 
 

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from pathlib import Path
 
 from ..collage.library import LibrarySettings
 from ..collage.settings import CollageSettings
@@ -112,12 +113,17 @@ def _folders(one: ArgumentParser, flag: str, about: str) -> None:
     one.add_argument(flag, type=path, action="append", default=[], metavar="DIR", help=about)
 
 
+def _name_or_path(text: str) -> str | Path:
+    name = text.strip().lower()
+    return name if name in (*MEDIA, CLASSIC) else path(text)
+
+
 def _medium(one: ArgumentParser, default: str | None = None) -> None:
     about = f"{', '.join(MEDIA)}, or a JSON file of a medium's settings."
-    one.add_argument("--medium", default=default, metavar="NAME|JSON", help=about)
+    one.add_argument("--medium", type=_name_or_path, default=default, metavar="NAME|JSON", help=about)
 
 
 def _artist(one: ArgumentParser) -> None:
     _medium(one)
     about = f"A shipped artist, a trained one's file, or {CLASSIC}. Follows --medium."
-    one.add_argument("--artist", metavar="NAME|PATH", help=about)
+    one.add_argument("--artist", type=_name_or_path, metavar="NAME|PATH", help=about)

@@ -1,5 +1,7 @@
 """Command-line options, generated from settings."""
 
+import os
+import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Literal, NoReturn, get_args, get_origin
@@ -15,7 +17,10 @@ class Parser(ArgumentParser):
 
 def path(text: str) -> Path:
     """A path as it gets pasted: perhaps in quotes, perhaps with a space after it."""
-    return Path(text) if Path(text).exists() else Path(text.strip().strip("\"'")).expanduser()
+    if Path(text).exists():
+        return Path(text)
+    bare = re.sub(r"""^["'“‘](.*)["'”’]$""", r"\1", text.strip().lstrip("\u202a"))  # Windows copies that mark too
+    return Path(os.path.expanduser(bare.strip()))  # noqa: PTH111, since Path's own fails on a name like ~draft.png
 
 
 def add_settings(parser: ArgumentParser, settings: type[Settings]) -> None:

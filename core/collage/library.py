@@ -17,8 +17,8 @@ from .. import limits
 from ..artwork import Cutout
 from ..batches import paired
 from ..errors import AtelierError
-from ..files.images import list_images, read_image
-from ..pictures import from_image, opaque, split_alpha, to_image, with_alpha
+from ..files.images import list_images, on_white, read_image
+from ..pictures import as_mask, from_image, split_alpha, to_image, with_alpha
 from ..settings import Settings, seed_setting, setting
 from ..studio import Studio
 from .npy import read_patch_set
@@ -91,7 +91,7 @@ class Library:
             for number, (part, picture, mask) in enumerate(paired(studio, pictures, masks) if pictures else (), 1):
                 part.report(0)
                 image, label = to_image(with_alpha(*split_alpha(picture))), f"picture {number}"
-                pieces = cutter.cut(image, label) if mask is None else masked(image, to_image(opaque(mask)[:, :1]))
+                pieces = cutter.cut(image, label) if mask is None else masked(image, to_image(as_mask(mask)))
                 yield from cutter.named(f"picture-{number}", pieces, label)
 
         return cls.of(cutouts())
@@ -139,12 +139,13 @@ class _Cutter:
         if method == "flood":
             raise AtelierError(f"{label} has no object on a plain background: use auto, or give a mask.")
         if transparent:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+            image = on_white(image)
         return [scrap(image, method != "cut", self._chance) for _ in range(self._settings.scraps)]
 
     def named(self, name: str, pieces: list[Image.Image], label: str) -> Iterator[Cutout]:
         from .cutouts import trimmed
 
+        name = name.encode(errors="replace").decode()  # a file's name can hold bytes that aren't text
         kept = [piece for piece in map(trimmed, pieces) if piece is not None]
         if not kept:
             raise AtelierError(f"There is nothing to cut from {label}: it is all transparent or masked out.")

@@ -1,5 +1,6 @@
 """Composition: prompts for parts of the canvas."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from torch import Tensor
 from .. import limits
 from ..errors import AtelierError
 from ..objectives.critic import Brief
-from ..pictures import opaque, shrink, single
+from ..pictures import as_mask, shrink
 from .library import Library
 
 
@@ -28,7 +29,7 @@ def grid_regions(text: str, library: Library | None = None) -> tuple[Region, ...
 
     A row with one prompt uses it all the way across. An empty prompt leaves its place free.
     """
-    rows = [[tidy(cell) for cell in line.split("|")] for line in text.splitlines() if tidy(line)]
+    rows = [[tidy(cell) for cell in re.split("[|｜]", line)] for line in text.splitlines() if tidy(line)]
     columns = max(map(len, rows), default=1)
     limits.at_most(len(rows) * columns, limits.REGIONS, "regions")
     for number, row in enumerate(rows, 1):
@@ -45,7 +46,7 @@ def grid_regions(text: str, library: Library | None = None) -> tuple[Region, ...
 
 def mask_region(prompt: str, mask: Tensor, library: Library | None = None) -> Region:
     """A prompt for wherever the mask is white."""
-    mask = shrink(opaque(single(mask, "mask"))[:, :1], 1024).cpu()
+    mask = shrink(as_mask(mask), 1024).cpu()
     rows, columns = (mask[0, 0] > 0.1).nonzero(as_tuple=True)
     if not tidy(prompt) or len(rows) == 0:
         raise AtelierError("A masked region needs a prompt, and a mask that is white somewhere.")

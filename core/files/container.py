@@ -1,5 +1,6 @@
 """The container of artworks and artists: safetensors, with a versioned JSON header. It can't run code."""
 
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,7 +37,8 @@ def write_container(path: Path, kind: str, version: int, header: Record, tensors
 
 def read_container(path: Path, kind: str, version: int, header: type[Header]) -> tuple[Header, dict[str, Tensor]]:
     try:
-        limits.at_most(path.stat().st_size, limits.FILE_BYTES, f"bytes in {path.name}")
+        with path.open("rb") as stream:  # for the system's own account of a path that can't be read
+            limits.at_most(stream.seek(0, os.SEEK_END), limits.FILE_BYTES, f"bytes in {path.name}")
         with safe_open(path, "pt") as file:
             with explained(f"{path.name} is not an Atelier {kind}"):
                 envelope = _Envelope.model_validate_json((file.metadata() or {}).get("atelier", "{}"))
@@ -46,8 +48,10 @@ def read_container(path: Path, kind: str, version: int, header: type[Header]) ->
                 raise AtelierError(f"{path.name} has format version {envelope.version}: update Atelier to open it.")
             # Copied out of the mapped file, which may then be replaced.
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    except SafetensorError:
-        raise AtelierError(f"{path.name} is cut short, damaged or not an Atelier {kind}.") from None
+    except SafetensorError as error:
+        raise AtelierError(
+            f"{path.name} is cut short, damaged or not an Atelier {kind} ({str(error)[:150]})."
+        ) from None
     except OSError as error:
         raise AtelierError(f"Can't read {path}: {error.strerror or error}.") from None
     with explained(f"{path.name} is damaged"):

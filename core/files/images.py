@@ -20,6 +20,7 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "AVIF", "BMP", "GIF")
 SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".avif", ".bmp", ".gif"}
 # Pictures that Pillow can't open are listed too, so that they get a message instead of being skipped.
 _UNREADABLE = {".heic", ".heif", ".jxl"}
+OPAQUE_FORMATS = ("JPEG", "BMP")
 _SAVING = {"PNG": {"compress_level": 2}, "JPEG": {"quality": 95, "subsampling": 0}, "WEBP": {"quality": 95}}
 
 
@@ -33,16 +34,16 @@ def read_image(source: Path | IO[bytes], *, at_least: int = 0, name: str = "") -
                 limits.at_most(image.width * image.height, limits.PIXELS, f"pixels in {name}")
                 if at_least:
                     image.draft(None, (at_least, at_least))
-                return _in_srgb(ImageOps.exif_transpose(image))
+                return _in_srgb(ImageOps.exif_transpose(image), name)
     except Image.DecompressionBombError:
         raise AtelierError(f"Too many pixels in {name}: the limit is {limits.PIXELS:,}.") from None
-    except (OSError, SyntaxError, ValueError, EOFError, ImageCms.PyCMSError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
         if reason := getattr(error, "strerror", None):
             raise AtelierError(f"Can't read {source}: {reason}.") from None
         raise AtelierError(f"{name} is damaged, or is not one of {', '.join(_FORMATS)}.") from None
 
 
-def _in_srgb(image: Image.Image) -> Image.Image:
+def _in_srgb(image: Image.Image, name: str) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I") or image.mode == "F":  # Pillow's own conversion clips these at 255
         deep = np.asarray(image)
@@ -52,21 +53,26 @@ def _in_srgb(image: Image.Image) -> Image.Image:
         image = grey
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
     if profile:
-        embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        mode = {"GRAY": "L", "CMYK": "CMYK"}.get(embedded.profile.xcolor_space.strip(), "RGB")
-        # Converting a picture often leaves a profile behind that no longer describes it.
-        if mode == {"L": "L", "LA": "L", "1": "L", "CMYK": "CMYK"}.get(image.mode, "RGB"):
-            image = (
-                ImageCms.profileToProfile(
-                    image.convert(mode), embedded, ImageCms.createProfile("sRGB"), outputMode="RGB"
-                )
-                or image
-            )
+        try:
+            image = _through_profile(image, ImageCms.ImageCmsProfile(io.BytesIO(profile)))
+        except (OSError, ImageCms.PyCMSError):
+            raise AtelierError(f"{name} has a damaged colour profile: save it again from an editor.") from None
     clean = image.convert("RGB" if alpha is None else "RGBA")
     if alpha is not None:
         clean.putalpha(alpha)
     clean.info = {}
     return clean
+
+
+def _through_profile(image: Image.Image, profile: ImageCms.ImageCmsProfile) -> Image.Image:
+    mode = {"GRAY": "L", "CMYK": "CMYK", "RGB": "RGB"}.get(profile.profile.xcolor_space.strip())
+    # Converting a picture often leaves a profile behind that no longer describes it.
+    if mode != {"L": "L", "LA": "L", "1": "L", "CMYK": "CMYK", "LAB": "LAB"}.get(image.mode, "RGB"):
+        return image
+    return (
+        ImageCms.profileToProfile(image.convert(mode), profile, ImageCms.createProfile("sRGB"), outputMode="RGB")
+        or image
+    )
 
 
 def load_picture(path: Path | str) -> Tensor:
@@ -85,8 +91,14 @@ def save_picture(picture: Tensor | Image.Image, path: Path | str) -> None:
     kind = image_format(path)
     if kind == "WEBP":
         limits.at_most(max(image.size), 16_383, "pixels a side for WebP")
+    if kind in OPAQUE_FORMATS and image.has_transparency_data:
+        image = on_white(image)
     with replacing(path) as stream:
         image.save(stream, kind, **_SAVING.get(kind, {}))
+
+
+def on_white(image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
 
 
 def png_bytes(image: Image.Image) -> bytes:

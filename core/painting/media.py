@@ -39,7 +39,7 @@ DEFAULT_MEDIUM = "oil"
 
 
 def medium_named(name: str) -> Medium:
-    if name not in MEDIA:
+    if (name := name.strip().lower()) not in MEDIA:
         raise AtelierError(f"There is no medium {name[:40]!r}: choose from {', '.join(MEDIA)}.")
     return MEDIA[name]
 

@@ -7,6 +7,7 @@ Constant offsets into one array are what lets LLVM vectorise those loops.
 import hashlib
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +29,16 @@ _FAST = {"nsz", "arcp", "contract", "afn", "reassoc", "nnan", "ninf"}
 _one_at_a_time = threading.Lock()
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     function.__qualname__ += f"_{_KEY}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    kernel = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # where no folder can be written to, each process compiles for itself
+        kernel.enable_caching()
+    return kernel
 
 
 def parallel(function: Callable[..., Any]) -> Any:
-    function.__qualname__ += f"_{_KEY}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=_FAST, parallel=True)
+    return compiled(function, fastmath=_FAST, parallel=True)
 
 
 def part(function: Callable[..., Any]) -> Any:
