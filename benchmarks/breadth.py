@@ -1,11 +1,16 @@
 """Every feature through Python, a node and the command line, on a small and a large input."""
 
+import asyncio
+import re
+import shutil
 import tempfile
+import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import aiohttp
 from comfy_server import Server
 from commands import command
 from measuring import row, timed, untuned
@@ -105,29 +110,38 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
     }
 
 
+def _with_stopwatch(server: Server) -> Server:
+    shutil.copy(Path(__file__).with_name("stopwatch.py"), server.base / "custom_nodes")
+    return server
+
+
 def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -> float:
-    """By the host's own clock, with the node's inputs already cached."""
+    """The host's time on that node, with its inputs cached and a client taking its previews."""
     inputs = {
         "load": ("LoadImage", {"image": file.name}),
         "artwork": ("AtelierLoadArtwork", {"file": file.with_suffix(".atelier").name}),
     }
-    ends = {f"{name} end": ("PreviewAny", {"source": [name, 0]}) for name in inputs}
-    server.run(**inputs, **ends)
     end = {} if node[0] in ("SaveArtwork", "Dirdist", "TrainArtist") else {"end": ("PreviewAny", {"source": ["it", 0]})}
     # An input that the node doesn't declare is ignored, but defeats the cache.
     new = {"name" if node[0] == "TrainArtist" else "unused": _fresh()}
-    prompt = server.queue(**inputs, **end, it=(f"Atelier{node[0]}", node[1] | new))
-    stamps = dict(server.history(prompt)["status"]["messages"])
-    return (stamps["execution_success"]["timestamp"] - stamps["execution_start"]["timestamp"]) / 1000
+
+    async def watch() -> str:
+        async with aiohttp.ClientSession() as session, session.ws_connect(f"{server.url}/ws") as socket:
+            prompt = server.queue(**inputs, **end, it=(f"Atelier{node[0]}", node[1] | new))
+            async for message in socket:
+                status = message.json()["data"].get("status") if message.type == aiohttp.WSMsgType.TEXT else None
+                if status and not status["exec_info"]["queue_remaining"] and server.get(f"/history/{prompt}"):
+                    break
+        return prompt
+
+    server.outputs(asyncio.run(watch()))
+    time.sleep(0.5)  # the host collects its garbage after a prompt
+    return float(re.findall(r"stopwatch it ([\d.]+)", server.log)[-1])
 
 
 def run(data: Path, y: float) -> None:
-    with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch)) as server:
-        row(
-            "loading the pack",
-            next(line for line in server.log.splitlines() if " seconds: " in line).split()[1] + " s",
-            "0.3 s",
-        )
+    with tempfile.TemporaryDirectory() as scratch, _with_stopwatch(Server(Path(scratch))) as server:
+        row("loading the pack", re.findall(r"([\d.]+) seconds: .*atelier", server.log)[0] + " s", "0.3 s")
         for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (1500, 2000), "photos/test")):
             file, picture = server.input / f"{name}.png", untuned(data, size[0] // 7, size)
             core.save_picture(picture, file)
@@ -136,13 +150,11 @@ def run(data: Path, y: float) -> None:
                 if name == "small":  # loads models and kernels
                     feature.python()
                     through_node(server, file, feature.node)
-                times = []
-                while sum(python for python, _ in times) < 3 and len(times) < 5:
-                    times.append((timed(feature.python)[0], through_node(server, file, feature.node)))
+                times = [(timed(feature.python)[0], through_node(server, file, feature.node)) for _ in range(5)]
                 (python, node), line = map(min, zip(*times, strict=True)), command(*feature.arguments)
                 row(
                     f"{title}, {name}",
-                    f"Python {python / y:.2f} Y, node {node / y:.2f} Y ({node / python - 1:+.0%}), "
+                    f"Python {python / y:.3f} Y, node {node / y:.3f} Y ({node / python - 1:+.0%}), "
                     f"command {line.job / y:.2f} Y, cold {line.whole / y:.0f} Y, {line.peak:.1f} GB",
                     "the node adds under 10%",
                     node < 1.1 * python,

@@ -19,12 +19,13 @@ class _Block(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norms = nn.ModuleList([nn.LayerNorm(width), nn.LayerNorm(width)])
-        self.attention = nn.MultiheadAttention(width, width // 64, batch_first=True)
+        self.inwards, self.out = nn.ModuleList(nn.Linear(width, width) for _ in "qkv"), nn.Linear(width, width)
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.norms[0](x)
-        x = x + self.attention(y, y, y, need_weights=False)[0]
+        heads = (each(y).unflatten(2, (-1, 64)).transpose(1, 2) for each in self.inwards)
+        x = x + self.out(F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2))
         y = self.up(self.norms[1](x))
         return x + self.down(y * torch.sigmoid(1.702 * y))
 

@@ -1,5 +1,9 @@
+import io
 import json
+import os
 import shlex
+import sys
+from pathlib import Path
 
 import making
 import pytest
@@ -87,7 +91,40 @@ def test_a_trained_artist_paints(atelier):
     assert core.load_artwork("a.atelier").layers[0].medium.palette == core.MEDIA["dabs"].palette
 
 
+def test_a_training_resumes_from_inside_its_own_folder_of_photographs(atelier, tmp_path):
+    line = "train 'my photos' -o 'my photos/mine.safetensors' --batch 1 --json --steps "
+    atelier(line + "1")
+    assert (tmp_path / "my photos" / "mine.sample.png").exists() and atelier(line + "2")["steps"] == 2
+
+
+@pytest.mark.parametrize("pasted", ['"cat.png" ', "'cat.png'\r\n", "“cat.png”", '"cat.png "', "\u202acat.png"])
+def test_a_path_as_it_gets_pasted(pasted, atelier):
+    assert float(atelier(f"dirdist cat.png {shlex.quote(pasted)}")) == 0
+
+
+@pytest.mark.parametrize("name", ["~draft.png", "the artists'/a.png", "猫 é.PNG"])
+def test_an_output_keeps_the_name_that_it_was_given(name, atelier, tmp_path):
+    assert atelier(f"decode cat.png --medium ' Ink' --strokes 20 -o {shlex.quote(name)}").strip() == str(Path(name))
+    assert (tmp_path / name).is_file()
+
+
+def test_a_name_that_the_terminal_cannot_print_is_no_failure(atelier, monkeypatch):
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    atelier("decode cat.png --strokes 20 -o 猫é.png")
+    assert pipe.buffer.getvalue().strip() == b"\\u732b\xe9.png"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a name is always text")
+def test_a_file_whose_name_is_not_text_still_gives_a_collage_that_saves(atelier):
+    making.cutouts()[1].image.save(os.fsdecode(b"my photos/caf\xe9.png"))
+    atelier("collage -o a.psd --patches 'my photos' --target cat.png --count 60 --steps 1 --artwork a.atelier")
+    assert "caf?" in [cutout.name for cutout in core.load_artwork("a.atelier").layers[0].cutouts]
+
+
 REFUSED = {
+    f"paint cat.png -o {'a' * 300}.png": "name too long",
+    "render 'my photos' -o a.png": "Is a directory",
+    "paint cat.png -o a.png --medium comma.json": "line 2",
     "paint gone.png -o a.png": "gone.png",
     "paint 'my photos' -o a.png": "my photos",
     "paint cat.png -o a.xyz": "a.xyz",
@@ -119,7 +156,8 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("line", REFUSED)
+@pytest.mark.parametrize("line", REFUSED, ids=lambda line: line[:70])
 def test_bad_input_ends_with_one_line_that_names_the_cause(line, atelier, tmp_path):
+    (tmp_path / "comma.json").write_text('{"based_on": "ink"\n"strokes": 50}')
     (said,) = atelier(line, status=1).splitlines()
     assert REFUSED[line] in said and not (tmp_path / "a.png").exists() and Image.open("cat.png").size == (120, 80)

@@ -133,7 +133,9 @@ def test_out_of_memory_falls_back_to_smaller_pieces_and_then_to_a_message(
         job(cpu)
 
 
-@pytest.mark.parametrize("text", ["#fff", "FFFFFF", "white", " White\r\n", "fff", '"#FFFFFF"', "rgb(255, 255, 255)"])
+@pytest.mark.parametrize(
+    "text", ["#fff", "FFFFFF", "white", " White\r\n", "fff", '"#FFFFFF"', "rgb(255, 255, 255)", "＃ｆｆｆ"]
+)
 def test_colours_as_people_type_them(text):
     assert parse_colour(text) == (1, 1, 1)
     assert parse_palette(f"red,{text}; 00f") == ((1, 0, 0), (1, 1, 1), (0, 0, 1))

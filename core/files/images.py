@@ -29,7 +29,7 @@ def read_image(source: Path | IO[bytes], *, at_least: int = 0, name: str = "") -
     name = name or getattr(source, "name", "The picture")
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            warnings.simplefilter("ignore")  # about size, which has a limit here, and about tags that are skipped
             with Image.open(source, formats=_FORMATS) as image:
                 limits.at_most(image.width * image.height, limits.PIXELS, f"pixels in {name}")
                 if at_least:
@@ -37,7 +37,7 @@ def read_image(source: Path | IO[bytes], *, at_least: int = 0, name: str = "") -
                 return _in_srgb(ImageOps.exif_transpose(image), name)
     except Image.DecompressionBombError:
         raise AtelierError(f"Too many pixels in {name}: the limit is {limits.PIXELS:,}.") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError) as error:
         if reason := getattr(error, "strerror", None):
             raise AtelierError(f"Can't read {source}: {reason}.") from None
         raise AtelierError(f"{name} is damaged, or is not one of {', '.join(_FORMATS)}.") from None

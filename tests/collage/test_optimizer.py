@@ -128,7 +128,7 @@ def test_views_one_after_another_give_what_they_give_together(mean, cpu, cat_and
 
 
 def test_the_papers_composition():
-    asked = briefs("all", grid_regions("a|b|c\r\n\r\nd | e | f\r\ng"), 4)
+    asked = briefs("all", grid_regions("a|b|c\r\n\r\nd | e｜f\r\ng"), 4)
     assert [brief.prompt for brief in asked] == [*"abcdefggg", "all"]
     assert (asked[0].box, asked[4].box, asked[8].box) == ((0, 0, 0.5, 0.5), (0.25, 0.25, 0.75, 0.75), (0.5, 0.5, 1, 1))
     assert sum(brief.weight for brief in asked[:9]) == pytest.approx(asked[9].weight)

@@ -1,16 +1,21 @@
 """Each way of saving a picture gives what its clean 8-bit sRGB twin gives."""
 
+import io
 import struct
 import zlib
+from pathlib import Path
 
 import making
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from comfyui_atelier.core import AtelierError, load_picture, save_picture
-from comfyui_atelier.core.pictures import from_image
+from comfyui_atelier.core.files.images import image_format, read_image
+from comfyui_atelier.core.pictures import as_mask, from_image
 
 CLEAN = making.sample("coffee").resize((96, 64))
 GREY = CLEAN.convert("L")
@@ -50,6 +55,8 @@ SAVED = {
     "new.avif": (CLEAN, {"quality": 100, "subsampling": "4:4:4"}, CLEAN),
     "profile.jpg": (BGR, {"icc_profile": SWAPPED, **JPEG}, CLEAN),
     "profile-alpha.png": (with_alpha(BGR), {"icc_profile": SWAPPED}, with_alpha(CLEAN)),
+    "lab.tif": (CLEAN.convert("LAB"), {}, CLEAN),
+    "two-pictures.jpg": (CLEAN, {"format": "MPO", "save_all": True, "append_images": [BGR], **JPEG}, CLEAN),
     "misnamed.png": (CLEAN, {"format": "JPEG", **JPEG}, CLEAN),
 }
 
@@ -92,6 +99,63 @@ def test_an_unusable_file_is_named(data, cause, tmp_path):
     with pytest.raises(AtelierError, match=cause) as error:
         load_picture(tmp_path / "bad.png")
     assert "bad.png" in str(error.value)
+
+
+def test_a_damaged_profile_is_named(tmp_path):
+    CLEAN.save(tmp_path / "a.jpg", icc_profile=SRGB[:90])
+    with pytest.raises(AtelierError, match=r"a\.jpg has a damaged colour profile"):
+        load_picture(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("name", SAVED)
+@given(data=st.data())
+def test_a_damaged_file_is_read_or_named(name, data):
+    image, options, _ = SAVED[name]
+    stream = io.BytesIO()
+    image.resize((12, 8)).save(stream, **{"format": image_format(Path(name))} | options)
+    damaged = bytearray(stream.getvalue())
+    for place, value in data.draw(
+        st.dictionaries(st.integers(0, len(damaged) - 1), st.integers(0, 255), max_size=3)
+    ).items():
+        damaged[place] = value
+    try:
+        assert read_image(io.BytesIO(damaged), name=name).mode in ("RGB", "RGBA")
+    except AtelierError as error:
+        assert name in str(error)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.bmp"])
+def test_a_format_without_alpha_gets_white_and_not_the_hidden_colour(name, tmp_path):
+    save_picture(from_image(with_alpha(CLEAN)), tmp_path / name)
+    found = load_picture(tmp_path / name)
+    assert found[..., 50:].min() > 0.97 and making.difference(found[..., :46], from_image(CLEAN)[..., :46]) < 0.02
+
+
+def halves(left, right):
+    image = Image.new("RGBA", (96, 64), right)
+    image.paste(left, (0, 0, 48, 64))
+    return image
+
+
+def with_a_clear_corner(image):
+    image.putpixel((95, 0), (255, 255, 255, 0))
+    return image
+
+
+MASKS = {
+    "white on black": halves("white", "black"),
+    "green on black": halves("lime", "black"),
+    "white on nothing": halves("white", (255, 255, 255, 0)),
+    "black on nothing": halves("black", (0, 0, 0, 0)),
+    "white on black, with a clear corner": with_a_clear_corner(halves("white", "black")),
+    "a cut-out": with_alpha(CLEAN),
+    "a grey cut-out": with_alpha(GREY),
+}
+
+
+@pytest.mark.parametrize("name", MASKS)
+def test_a_mask_as_people_save_it_marks_what_they_drew(name):
+    assert making.difference(as_mask(from_image(MASKS[name])), from_image(making.left_half((64, 96)))) < 1e-6
 
 
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):

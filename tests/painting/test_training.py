@@ -93,6 +93,32 @@ def test_polishing_improves_the_decoder_and_a_cancel_leaves_it_to_do(photographs
     assert torch.equal(*drawings) and making.difference(after, cat) < 0.8 * making.difference(before, cat)
 
 
+def test_a_training_keeps_to_its_minutes_polishing_included(photographs, tmp_path, cpu, monkeypatch):
+    """By a clock that moves half a second at each check for Cancel."""
+    now, notes = [0.0], set()
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    monkeypatch.setattr(core.Studio, "check", lambda _: now.__setitem__(0, now[0] + 0.5))
+    monkeypatch.setattr(core.Studio, "show", lambda _, fraction, __, note: notes.add((fraction > 0.88, note[:4])))
+    settings = TrainSettings(minutes=1, batch=1, crop=32)
+    done = train(photographs, MEDIA["flat"], tmp_path / "mine.safetensors", settings, studio=cpu).provenance
+    assert done.finished and 57 < done.seconds < 63 and (True, "step") in notes
+
+
+def test_a_batch_shrinks_to_fit_and_loses_no_step(photographs, tmp_path, cpu, monkeypatch):
+    batches = []
+
+    def cramped(network, medium, subject, *rest):
+        batches.append(len(subject))
+        if len(batches) > 2 and len(subject) > 1:
+            raise torch.OutOfMemoryError
+        return study(network, medium, subject, *rest)
+
+    monkeypatch.setattr("comfyui_atelier.core.painting.trainee.study", cramped)
+    monkeypatch.setattr(core.Studio, "free_memory", lambda _: 3 * 32**2 * training._BYTES_PER_PIXEL)
+    done = train(photographs, MEDIA["flat"], tmp_path / "mine.safetensors", TrainSettings(steps=4, crop=32), studio=cpu)
+    assert batches == [3, 3, 3, 1, 1] and done.provenance.steps == 4
+
+
 def test_the_preview_shows_a_sample_above_the_loss(photographs, tmp_path, cpu, monkeypatch):
     monkeypatch.setattr("comfyui_atelier.core.optimize.REPORT_SECONDS", -1)
     shown = []
