@@ -192,4 +192,4 @@ def missing_on_mps():
         devices = {device.strip() for listed in kernels for device in listed.split(",")}
         if "CPU" in devices and "MPS" not in devices:
             missing.add(name if "." in name else f"{name}.default")
-    return missing
+    return {name for name in missing if "_for_cpu" not in name}  # attention, which torch chooses by device

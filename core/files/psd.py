@@ -44,7 +44,8 @@ def write_psd(
     for index, (name, piece, view) in enumerate(pieces):
         here = studio.part(0.2 + 0.8 * index / len(pieces), 0.2 + 0.8 * (index + 1) / len(pieces))
         add(name, render_image(piece, size, background=False, studio=here, window=view), view.top, view.left)
-    document.low_level.write(stream)  # `save` would composite all the layers again, slowly
+    # `save` would composite all the layers again, slowly. The psd-tools for Python 3.10 has only the private name.
+    (getattr(document, "low_level", None) or document._record).write(stream)
 
 
 def _pieces(layers: tuple[Layer, ...], canvas: Size) -> Iterator[tuple[str, Layer, View]]:
