@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 # Only CUDA's allocator raises an error of its own type. These are the words of the CPU's, MPS's and oneDNN's.
 _EXHAUSTED = re.compile("out of memory|allocate memory|not enough memory|bad_alloc|could not \\w+ a primitive$")
-_BLOCK, _BLOCKS = 30 * 2**20, 16  # glibc maps a block of over 32 MiB apart from its heap
+_BLOCK, _BLOCKS = 30 * 2**20, 64  # glibc maps a block of over 32 MiB apart from its heap
 
 
 class OutOfMemory(AtelierError, MemoryError):

@@ -13,6 +13,7 @@ from ..render import parts
 from ..render.compose import render_image
 from ..render.view import View
 from ..studio import Studio
+from .images import on_white
 
 _MOST_PIXELS = 450_000_000  # in all layers, which keeps the file under the format's 2 GB
 
@@ -30,9 +31,12 @@ def write_psd(
     ]
     limits.at_most(sum(view.size[0] * view.size[1] for *_, view in pieces), _MOST_PIXELS, "pixels in a PSD's layers")
 
-    document = PSDImage.frompil(
-        render_image(artwork, size, background=background, studio=studio.part(0, 0.2)).convert("RGBA")
-    )
+    # The document's `save` would composite all the layers again, slowly, so its record is filled and written here.
+    merged = render_image(artwork, size, background=background, studio=studio.part(0, 0.2)).convert("RGBA")
+    document = PSDImage.new("RGBA", merged.size)
+    record = getattr(document, "low_level", None) or document._record  # its only name under Python 3.10
+    planes = [*(merged if background else on_white(merged)).split()[:3], merged.getchannel("A")]
+    record.image_data.set_data([plane.tobytes() for plane in planes], record.header)
 
     def add(name: str, image: Image.Image, top: int = 0, left: int = 0) -> None:
         if box := image.getbbox():
@@ -44,8 +48,7 @@ def write_psd(
     for index, (name, piece, view) in enumerate(pieces):
         here = studio.part(0.2 + 0.8 * index / len(pieces), 0.2 + 0.8 * (index + 1) / len(pieces))
         add(name, render_image(piece, size, background=False, studio=here, window=view), view.top, view.left)
-    # `save` would composite all the layers again, slowly. The psd-tools for Python 3.10 has only the private name.
-    (getattr(document, "low_level", None) or document._record).write(stream)
+    record.write(stream)
 
 
 def _pieces(layers: tuple[Layer, ...], canvas: Size) -> Iterator[tuple[str, Layer, View]]:
