@@ -41,13 +41,15 @@ class Tab:
 
     def __exit__(self, *_):
         self.page.context.close()
+        self.server.request("/interrupt", {})  # or a failed test's endless run would hold up all the rest
         assert self.errors == []
 
     def _ready(self):
         self.page.wait_for_function(
             "window.LiteGraph?.registered_node_types.AtelierBrushArtist"
             " && window.app?.extensionManager?.workflow.activeWorkflow"
-            " && !app.extensionManager.spinner",
+            " && !app.extensionManager.spinner"
+            " && app.api.clientId",  # a prompt queued before the socket opens reports to no one
             timeout=120_000,
         )
 
