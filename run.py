@@ -101,7 +101,7 @@ def main(command: str = "--help", *arguments: str) -> None:
     once("host", install_host)
     if not shutil.which("chromium"):
         install_browser()
-    module("pytest", *arguments)
+    module("pytest", *(arguments or ("--numprocesses=2", "--dist=loadgroup")))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,6 @@
 """Every feature through Python, a node and the command line, on a small and a large input."""
 
-import asyncio
 import re
-import shutil
 import tempfile
 import time
 import uuid
@@ -10,7 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import aiohttp
 from comfy_server import Server
 from commands import command
 from measuring import row, timed, untuned
@@ -18,6 +15,7 @@ from measuring import row, timed, untuned
 from comfyui_atelier import core
 
 CPU = core.Studio("cpu")
+STOPWATCH = Path(__file__).with_name("stopwatch.py")
 
 
 class Feature(NamedTuple):
@@ -110,11 +108,6 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
     }
 
 
-def _with_stopwatch(server: Server) -> Server:
-    shutil.copy(Path(__file__).with_name("stopwatch.py"), server.base / "custom_nodes")
-    return server
-
-
 def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -> float:
     """The host's time on that node, with its inputs cached and a client taking its previews."""
     inputs = {
@@ -124,23 +117,14 @@ def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -
     end = {} if node[0] in ("SaveArtwork", "Dirdist", "TrainArtist") else {"end": ("PreviewAny", {"source": ["it", 0]})}
     # An input that the node doesn't declare is ignored, but defeats the cache.
     new = {"name" if node[0] == "TrainArtist" else "unused": _fresh()}
-
-    async def watch() -> str:
-        async with aiohttp.ClientSession() as session, session.ws_connect(f"{server.url}/ws") as socket:
-            prompt = server.queue(**inputs, **end, it=(f"Atelier{node[0]}", node[1] | new))
-            async for message in socket:
-                status = message.json()["data"].get("status") if message.type == aiohttp.WSMsgType.TEXT else None
-                if status and not status["exec_info"]["queue_remaining"] and server.get(f"/history/{prompt}"):
-                    break
-        return prompt
-
-    server.outputs(asyncio.run(watch()))
+    graph = {**inputs, **end, "it": (f"Atelier{node[0]}", node[1] | new)}
+    server.outputs(server.queue_and_watch(lambda said: '"queue_remaining": 0' in str(said), **graph))
     time.sleep(0.5)  # the host collects its garbage after a prompt
     return float(re.findall(r"stopwatch it ([\d.]+)", server.log)[-1])
 
 
 def run(data: Path, y: float) -> None:
-    with tempfile.TemporaryDirectory() as scratch, _with_stopwatch(Server(Path(scratch))) as server:
+    with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch), plug_in=STOPWATCH) as server:
         row("loading the pack", re.findall(r"([\d.]+) seconds: .*atelier", server.log)[0] + " s", "0.3 s")
         for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (1500, 2000), "photos/test")):
             file, picture = server.input / f"{name}.png", untuned(data, size[0] // 7, size)
@@ -150,7 +134,9 @@ def run(data: Path, y: float) -> None:
                 if name == "small":  # loads models and kernels
                     feature.python()
                     through_node(server, file, feature.node)
-                times = [(timed(feature.python)[0], through_node(server, file, feature.node)) for _ in range(5)]
+                times: list[tuple[float, float]] = []
+                while len(times) < 2 or (len(times) < 7 and sum(map(sum, times)) < 25):
+                    times.append((timed(feature.python)[0], through_node(server, file, feature.node)))
                 (python, node), line = map(min, zip(*times, strict=True)), command(*feature.arguments)
                 row(
                     f"{title}, {name}",

@@ -150,6 +150,7 @@ def test_steps_keep_their_shapes_and_wait_only_to_report(name, tmp_path, monkeyp
     monkeypatch.setattr(optimize._Step, "__call__", marked)
     monkeypatch.setattr(optimize, "REPORT_SECONDS", 1e6)  # so the only reports are after the first step and the last
     monkeypatch.setattr(optimize.Capacity, "HEADROOM", 2.5)
+    monkeypatch.setitem(core.imagination.LADDERS, "draft", ((64, 30),))  # enough for L-BFGS's memory to wrap
     studio = RandomWeights("cpu")
     studio.asynchronous = True
     with watcher:

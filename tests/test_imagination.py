@@ -15,6 +15,7 @@ from comfyui_atelier.core import (
     paint,
 )
 from comfyui_atelier.core.artwork import Stroke
+from comfyui_atelier.core.imagination import LADDERS
 from comfyui_atelier.core.objectives.style import StyleLoss, load_vgg
 from comfyui_atelier.core.pictures import from_image
 
@@ -22,7 +23,9 @@ SUBJECT = making.photo("coffee")
 
 
 @pytest.fixture
-def imagined(cpu):
+def imagined(cpu, monkeypatch):
+    monkeypatch.setitem(LADDERS, "draft", ((90, 10), (128, 30)))
+
     def run(inspirations, subject=SUBJECT, weights=None, mask=None, **settings):
         return imagine(
             subject, inspirations, ImagineSettings(effort="draft", **settings), weights=weights, mask=mask, studio=cpu

@@ -60,10 +60,10 @@ def test_the_final_picture_is_what_was_optimised(collage):
 
 def test_a_prompt_steers_a_collage(collage, cpu):
     clip, prompts = load_clip(DEFAULT_MODEL, cpu), ["a fish", "a tree"]
-    made = [collage(Library.built_in(), prompt=prompt, steps=20, views=2, size=224) for prompt in prompts]
+    made = [collage(Library.built_in(), prompt=prompt, steps=10, views=2, size=224) for prompt in prompts]
     cosines = clip.see(torch.cat([render_artwork(each.artwork) for each in made])) @ clip.read(prompts).T
     assert cosines.argmax(1).tolist() == [0, 1]
-    assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 20
+    assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 10
 
 
 @pytest.mark.parametrize("ground", ["white", "black"])

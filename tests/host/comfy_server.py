@@ -1,8 +1,10 @@
 """A real ComfyUI server for the tests and benchmarks, and a small client for it."""
 
+import asyncio
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,7 +12,10 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import aiohttp
 
 from comfyui_atelier.core.files.images import read_image
 from comfyui_atelier.core.pictures import from_image
@@ -29,7 +34,7 @@ class Failed(Exception):
 
 
 class Server:
-    def __init__(self, base, pack=ROOT, name="atelier", environment=None, obey_permissions=False):
+    def __init__(self, base, pack=ROOT, name="atelier", environment=None, obey_permissions=False, plug_in=None):
         self.base, self.input, self.output = base, base / "input", base / "output"
         self._environment = {**os.environ, **(environment or {})}
         # Root writes to read-only folders unless it gives up that power.
@@ -39,6 +44,8 @@ class Server:
             (base / folder).mkdir(parents=True, exist_ok=True)
         if pack:
             (base / "custom_nodes" / name).symlink_to(pack, target_is_directory=True)
+        if plug_in:
+            shutil.copy(plug_in, base / "custom_nodes")
         paths = {"base_path": str(base / "elsewhere"), "atelier_patches": "cuttings", "atelier_models": "models"}
         (base / "paths.yaml").write_text(json.dumps({"tests": paths}))
         with socket.socket() as free:
@@ -92,6 +99,20 @@ class Server:
         if answer["node_errors"]:
             raise Failed(json.dumps(answer["node_errors"]))
         return answer["prompt_id"]
+
+    def queue_and_watch(self, until, **nodes):
+        """Queue a graph, and take the server's messages as a client does, `until(message)`."""
+
+        async def watch():
+            async with aiohttp.ClientSession() as session, session.ws_connect(f"{self.url}/ws") as socket:
+                await socket.receive()  # the greeting
+                prompt = self.queue(**nodes)
+                while not until((await socket.receive(timeout=100)).data):
+                    pass
+            return prompt
+
+        with ThreadPoolExecutor(1) as aside:  # Playwright may have an event loop running in this thread
+            return aside.submit(asyncio.run, watch()).result()
 
     def history(self, prompt, seconds=100):
         deadline = time.monotonic() + seconds

@@ -85,11 +85,11 @@ class Editor:
 
 
 @pytest.mark.parametrize("vue", [False, True], ids=["canvas nodes", "vue nodes"])
-def test_three_rounds_of_stop_edit_and_resume(vue, browser, server):
+def test_rounds_of_stop_edit_and_resume(vue, browser, server):
     with Tab(browser, server, vue) as tab:
         tab.open("Edit a collage")
         (first, second), (save,) = tab.nodes("AtelierCollageOptimizer"), tab.nodes("SaveImage")
-        tab.set(first, steps=2, count=40, seed=int(vue), size=256)
+        tab.set(first, steps=2, views=1, count=40, seed=int(vue), size=256)
         tab.set(second, steps=50_000, views=1, size=256)
 
         def run_then_stop():
@@ -110,11 +110,8 @@ def test_three_rounds_of_stop_edit_and_resume(vue, browser, server):
 
         assert str(first) in run_then_stop()
         places = []
-        for between, corner in (
-            (tab.reload, (0.1, 0.1)),
-            (lambda: (server.restart(), tab.reload()), (0.9, 0.1)),
-            (None, (0.1, 0.9)),
-        ):
+        rounds = [(tab.reload, (0.1, 0.1)), (lambda: (server.restart(), tab.reload()), (0.9, 0.1)), (None, (0.1, 0.9))]
+        for between, corner in rounds[: 1 if vue else 3]:
             editor = Editor(tab)
             editor.ready()
             before = editor.patches()

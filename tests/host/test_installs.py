@@ -25,6 +25,13 @@ sys.path.insert(0, folder := sys.argv.pop(1))
 main = script.load()
 assert sys.modules[main.__module__].__file__.startswith(folder) and "comfy" not in sys.modules
 """
+FEWER_STEPS = """
+from functools import partial
+from comfyui_atelier.core import cli, imagination
+imagination.LADDERS["draft"] = ((128, 4),)
+cli.commands.CollageSettings = partial(cli.commands.CollageSettings, steps=4, views=1)
+cli.commands.PaintSettings = partial(cli.commands.PaintSettings, strokes=500)
+"""
 
 
 def run(*command, **options):
@@ -62,18 +69,8 @@ def test_the_wheel_runs_the_demo(repository, tmp_path):
     packed = {name.removeprefix("comfyui_atelier/") for name in zipfile.ZipFile(wheel).namelist()}
     tracked = run("git", "ls-files", "core", "nodes", "web", "weights", "workflows", cwd=repository).stdout.splitlines()
     assert set(tracked) <= packed
-    run(
-        sys.executable,
-        "-c",
-        COMMAND + "sys.exit(main())",
-        installed(wheel, tmp_path / "site"),
-        "demo",
-        "-o",
-        "demo",
-        "--size",
-        300,
-        cwd=tmp_path,
-    )
+    script, site = COMMAND + FEWER_STEPS + "sys.exit(main())", installed(wheel, tmp_path / "site")
+    run(sys.executable, "-c", script, site, "demo", "-o", "demo", "--size", 300, cwd=tmp_path)
     painting, inspired, collage = (
         core.load_picture(tmp_path / "demo" / f"{name}.png") for name in ("painting", "inspired", "collage")
     )

@@ -1,7 +1,6 @@
 """The nodes through the HTTP API of a real server."""
 
 import json
-import time
 
 import making
 import psutil
@@ -172,8 +171,8 @@ def test_training_keeps_a_checkpoint_when_cancelled_resumes_and_appears_in_load_
             ),
         }
 
-    prompt, path = server.queue(**training(10**6)), server.base / "models" / "atelier_artists" / "mine.safetensors"
-    time.sleep(4)
+    path = server.base / "models" / "atelier_artists" / "mine.safetensors"
+    prompt = server.queue_and_watch(lambda said: isinstance(said, bytes) and b"step 1," in said, **training(10**6))
     server.request("/interrupt", {})
     with pytest.raises(Failed, match="interrupted"):
         server.outputs(prompt)
@@ -276,10 +275,8 @@ def test_a_workflow_cannot_name_a_path_outside_the_hosts_folders(server, tmp_pat
 
 def test_fifty_runs_do_not_grow_the_server(server):
     def run(seed):
-        collage = (
-            "AtelierCollageOptimizer",
-            {"resume": ["paint", 1], "prompt": "a cat", "views": 1, "steps": 1, "count": 20, "size": 512},
-        )
+        goal = {"target": ["cat", 0]} if seed % 5 else {"prompt": "a cat", "views": 1}
+        collage = ("AtelierCollageOptimizer", {"resume": ["paint", 1], "steps": 1, "count": 20, "size": 512, **goal})
         server.show(["collage", 0], cat=CAT, paint=painter(seed=seed, size=512), collage=collage)
         return psutil.Process(server.process.pid).memory_info().rss
 

@@ -20,8 +20,8 @@ SUBJECTS = {
 }
 FEWER_STEPS = {
     "AtelierBrushArtist": {"effort": "instant"},
-    "AtelierStyleTransferImagination": {"effort": "draft", "size": 128},
-    "AtelierCollageOptimizer": {"steps": 40},
+    "AtelierStyleTransferImagination": {"effort": "draft", "size": 256},
+    "AtelierCollageOptimizer": {"steps": 10, "views": 2},
 }
 
 
@@ -63,7 +63,7 @@ def test_a_template_saves_a_picture_of_its_subject(template, tab, server, cpu):
 def test_a_run_shows_progress_and_a_picture_can_be_cancelled_and_the_next_completes(tab, server):
     tab.open("Collage from a prompt")
     (optimiser,), (save,) = tab.nodes("AtelierCollageOptimizer"), tab.nodes("SaveImage")
-    tab.set(optimiser, steps=5000, seed=1)
+    tab.set(optimiser, steps=5000, views=1, seed=1)
     for event in ("progress", "b_preview", "execution_interrupted"):
         tab.record(event)
     prompt = tab.queue()

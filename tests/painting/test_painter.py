@@ -82,7 +82,7 @@ def test_realism_and_dirdist_steer_refining(painted):
 
 
 @pytest.mark.parametrize("name", ["oil", "flat"])
-def test_the_same_seed_gives_exactly_the_same_picture(name, painted):
+def test_the_same_seed_gives_exactly_the_same_picture(name, painted, two_threads):
     first, again, other = (render_artwork(painted(name, effort="quick", seed=seed)) for seed in (1, 1, 2))
     assert torch.equal(first, again) and not torch.equal(first, other)
 

@@ -30,11 +30,11 @@ def weights(artist):
 
 def test_training_lowers_the_loss_and_every_head_learns(photographs, tmp_path, cpu):
     def loss(steps):
-        settings = TrainSettings(steps=steps, batch=2)
+        settings = TrainSettings(steps=steps, batch=2, crop=64)
         artist = train(photographs, MEDIA["flat"], tmp_path / f"{steps}.safetensors", settings, studio=cpu)
         trainee = Trainee(MEDIA["flat"], settings)
         trainee.load_state_dict(artist.networks.state_dict(), assign=True)
-        return artist, float(trainee(making.resize(photographs.pixels / 255, (128, 128)), cpu.generator(0))[0].detach())
+        return artist, float(trainee(making.resize(photographs.pixels / 255, (64, 64)), cpu.generator(0))[0].detach())
 
     (_, before), (artist, after) = loss(1), loss(60)
     assert after < before - 0.1
