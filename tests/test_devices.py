@@ -1,5 +1,6 @@
 """Every job on an accelerator, and the habits that make it fast there, which a CPU can check."""
 
+import copy
 import functools
 import itertools
 from pathlib import Path
@@ -15,6 +16,8 @@ from torch.utils._pytree import tree_leaves
 
 from comfyui_atelier import core
 from comfyui_atelier.core import optimize
+from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
+from comfyui_atelier.core.objectives.critic import Brief, Critic, Gaze
 from comfyui_atelier.core.render import fused
 from comfyui_atelier.core.render.blends import Paste, paste
 from comfyui_atelier.core.render.sheet import Sheet
@@ -102,6 +105,36 @@ def test_cancelling_on_cuda_frees_memory_and_the_next_run_works(name, tmp_path):
         JOBS[name](Cancels((10**6 - counting.left[0]) * 2 // 3, "cuda"), tmp_path / "second")
     assert torch.cuda.memory_allocated() <= before + 2**20
     assert JOBS[name](RandomWeights("cuda"), tmp_path / "third").isfinite().all()
+
+
+class InFp16(core.Studio):
+    """As Apple's GPUs and NVIDIA's older ones hold their models."""
+
+    def model(self, key, build):
+        return copy.deepcopy(super().model(key, build)).half()
+
+
+def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cpu, monkeypatch):
+    def imagined(studio):
+        settings = core.ImagineSettings(effort="draft", strength=20)
+        return core.imagine(subject, making.grating(0, 32, 4), settings, studio=studio)
+
+    monkeypatch.setitem(core.imagination.LADDERS, "draft", ((32, 25),))
+    subject = making.photo(side=32)
+    wanted = imagined(cpu)
+    monkeypatch.setattr(optimize, "half_precision", lambda _: torch.float16)
+    assert making.difference(imagined(InFp16("cpu")), wanted) < 0.5 * making.difference(subject, wanted)
+
+
+def test_the_critic_gives_the_same_gradient_in_fp16(cpu):
+    def gradient(studio):
+        picture, gaze = making.resize(making.photo(), (160, 160)).requires_grad_(), Gaze(160, (0.6, 1), 0.07)
+        clip = load_clip(DEFAULT_MODEL, studio)
+        critic = Critic(clip, [Brief("a hen")], "", "arithmetic", gaze, (160, 160), 1, studio.generator(0))
+        return torch.autograd.grad(critic(picture).sum(), picture)[0]
+
+    wanted = gradient(cpu)
+    assert (gradient(InFp16("cpu")) - wanted).norm() < 0.2 * wanted.norm()
 
 
 class Watcher(TorchDispatchMode):
