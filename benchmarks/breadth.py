@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 from comfy_server import Server
 from commands import command
-from measuring import row, timed, untuned
+from measuring import row, seconds, timed, untuned
 
 from comfyui_atelier import core
+from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
+from comfyui_atelier.core.objectives.style import load_vgg
 
 CPU = core.Studio("cpu")
 STOPWATCH = Path(__file__).with_name("stopwatch.py")
@@ -121,6 +123,20 @@ def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -
     server.outputs(server.queue_and_watch(lambda said: '"queue_remaining": 0' in str(said), **graph))
     time.sleep(0.5)  # the host collects its garbage after a prompt
     return float(re.findall(r"stopwatch it ([\d.]+)", server.log)[-1])
+
+
+def headlines(data: Path, y: float) -> None:
+    """The README's three jobs, on defaults."""
+    large, small, texture = (
+        untuned(data, *each) for each in ((259, (1024, 1024)), (259, (512, 512)), (34, (512, 512)))
+    )
+    oil, rooster = core.load_artist("oil"), core.CollageSettings(prompt="a rooster", seed=1)
+    painting = seconds(lambda: core.render_artwork(core.paint(large, oil, studio=CPU), studio=CPU), 3)
+    load_vgg(CPU), load_clip(DEFAULT_MODEL, CPU), core.Library.built_in()
+    imagination, _ = timed(lambda: core.imagine(small, texture, studio=CPU))
+    collage, _ = timed(lambda: core.render_artwork(core.make_collage(None, rooster, studio=CPU).artwork, studio=CPU))
+    for name, took in (("a 1024² painting", painting), ("a 512² imagination", imagination), ("a collage", collage)):
+        row(name, f"{took / y:.3g} Y")
 
 
 def run(data: Path, y: float) -> None:

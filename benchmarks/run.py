@@ -29,6 +29,7 @@ SECTIONS = {
     "editor": editor.run,
     "memory": growth.memory,
     "scaling": growth.scaling,
+    "headlines": breadth.headlines,
     "breadth": breadth.run,
 }
 
