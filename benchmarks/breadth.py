@@ -127,12 +127,14 @@ def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -
 
 def headlines(data: Path, y: float) -> None:
     """The README's three jobs, on defaults."""
-    large, small, texture = (
-        untuned(data, *each) for each in ((259, (1024, 1024)), (259, (512, 512)), (34, (512, 512)))
-    )
+    large = untuned(data, 259, (1024, 1024))
+    small, texture = untuned(data, 259, (512, 512)), untuned(data, 34, (512, 512))
     oil, rooster = core.load_artist("oil"), core.CollageSettings(prompt="a rooster", seed=1)
     painting = seconds(lambda: core.render_artwork(core.paint(large, oil, studio=CPU), studio=CPU), 3)
-    load_vgg(CPU), load_clip(DEFAULT_MODEL, CPU), core.Library.built_in()
+    # The long jobs run once, so what they load is loaded first.
+    load_vgg(CPU)
+    load_clip(DEFAULT_MODEL, CPU)
+    core.Library.built_in()
     imagination, _ = timed(lambda: core.imagine(small, texture, studio=CPU))
     collage, _ = timed(lambda: core.render_artwork(core.make_collage(None, rooster, studio=CPU).artwork, studio=CPU))
     for name, took in (("a 1024² painting", painting), ("a 512² imagination", imagination), ("a collage", collage)):

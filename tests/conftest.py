@@ -4,7 +4,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from comfyui_atelier.core import Studio
+from comfyui_atelier.core import Studio, imagination
 
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -37,6 +37,12 @@ def two_threads():
     torch.set_num_threads(2)
     yield
     torch.set_num_threads(before)
+
+
+@pytest.fixture
+def short_draft(monkeypatch):
+    """Call it with the (side, steps) of each rung that an imagination's draft should climb."""
+    return lambda *rungs: monkeypatch.setitem(imagination.LADDERS, "draft", rungs)
 
 
 @pytest.fixture

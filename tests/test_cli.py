@@ -56,8 +56,8 @@ def test_dirdist_prints_the_distance(atelier):
     assert Image.open("m.png").size == (120, 80)
 
 
-def test_imagine_keeps_the_subjects_size(atelier, monkeypatch):
-    monkeypatch.setitem(core.imagination.LADDERS, "draft", ((128, 10),))
+def test_imagine_keeps_the_subjects_size(atelier, short_draft):
+    short_draft((128, 10))
     atelier("imagine cat.png 'my photos/gravel.jpg' -o a.png --colour inspiration --effort draft")
     picture = core.load_picture("a.png")
     assert picture.shape == (1, 3, 80, 120) and picture.std(1).mean() < 0.03

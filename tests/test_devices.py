@@ -114,12 +114,12 @@ class InFp16(core.Studio):
         return copy.deepcopy(super().model(key, build)).half()
 
 
-def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cpu, monkeypatch):
+def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cpu, short_draft, monkeypatch):
     def imagined(studio):
         settings = core.ImagineSettings(effort="draft", strength=20)
         return core.imagine(subject, making.grating(0, 32, 4), settings, studio=studio)
 
-    monkeypatch.setitem(core.imagination.LADDERS, "draft", ((32, 25),))
+    short_draft((32, 25))
     subject = making.photo(side=32)
     wanted = imagined(cpu)
     monkeypatch.setattr(optimize, "half_precision", lambda _: torch.float16)
@@ -172,7 +172,7 @@ class Watcher(TorchDispatchMode):
 
 
 @pytest.mark.parametrize("name", JOBS)
-def test_steps_keep_their_shapes_and_wait_only_to_report(name, tmp_path, monkeypatch):
+def test_steps_keep_their_shapes_and_wait_only_to_report(name, short_draft, tmp_path, monkeypatch):
     watcher, marks, step = Watcher(), [], optimize._Step.__call__
 
     def marked(self):
@@ -183,7 +183,7 @@ def test_steps_keep_their_shapes_and_wait_only_to_report(name, tmp_path, monkeyp
     monkeypatch.setattr(optimize._Step, "__call__", marked)
     monkeypatch.setattr(optimize, "REPORT_SECONDS", 1e6)  # so the only reports are after the first step and the last
     monkeypatch.setattr(optimize.Capacity, "HEADROOM", 2.5)
-    monkeypatch.setitem(core.imagination.LADDERS, "draft", ((64, 30),))  # enough for L-BFGS's memory to wrap
+    short_draft((64, 30))  # enough for L-BFGS's memory to wrap
     studio = RandomWeights("cpu")
     studio.asynchronous = True
     with watcher:

@@ -8,7 +8,6 @@ import pytest
 import torch
 
 from comfyui_atelier import core
-from comfyui_atelier.core import imagination
 from comfyui_atelier.core.objectives import clip, style
 from comfyui_atelier.core.painting import networks
 from comfyui_atelier.core.settings import parse_colour, parse_palette
@@ -55,8 +54,8 @@ AWKWARD = {
 
 
 @pytest.fixture(autouse=True)
-def few_steps(monkeypatch):
-    monkeypatch.setitem(imagination.LADDERS, "draft", ((128, 3),))
+def few_steps(short_draft):
+    short_draft((128, 3))
 
 
 @pytest.mark.parametrize("picture", AWKWARD)

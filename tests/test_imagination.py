@@ -15,7 +15,6 @@ from comfyui_atelier.core import (
     paint,
 )
 from comfyui_atelier.core.artwork import Stroke
-from comfyui_atelier.core.imagination import LADDERS
 from comfyui_atelier.core.objectives.style import StyleLoss, load_vgg
 from comfyui_atelier.core.pictures import from_image
 
@@ -23,8 +22,8 @@ SUBJECT = making.photo("coffee")
 
 
 @pytest.fixture
-def imagined(cpu, monkeypatch):
-    monkeypatch.setitem(LADDERS, "draft", ((90, 10), (128, 30)))
+def imagined(cpu, short_draft):
+    short_draft((90, 10), (128, 30))
 
     def run(inspirations, subject=SUBJECT, weights=None, mask=None, **settings):
         return imagine(

@@ -80,7 +80,7 @@ def test_clip_knows_a_picture_at_a_glance(cpu):
     assert clip.glance == 160 and (clip.see(small) @ clip.read(names).T).argmax(1).tolist() == [0, 1, 2]
 
 
-def test_the_same_seed_gives_exactly_the_same_collage(collage):
+def test_the_same_seed_gives_exactly_the_same_collage(collage, two_threads):
     first, again, other = (collage(prompt="a", steps=2, views=1, seed=seed).artwork for seed in (1, 1, 2))
     assert torch.equal(render_artwork(first), render_artwork(again))
     assert not torch.equal(render_artwork(first), render_artwork(other))

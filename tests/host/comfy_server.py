@@ -104,10 +104,10 @@ class Server:
         """Queue a graph, and take the server's messages as a client does, `until(message)`."""
 
         async def watch():
-            async with aiohttp.ClientSession() as session, session.ws_connect(f"{self.url}/ws") as socket:
-                await socket.receive()  # the greeting
+            async with aiohttp.ClientSession() as session, session.ws_connect(f"{self.url}/ws") as client:
+                await client.receive()  # the greeting
                 prompt = self.queue(**nodes)
-                while not until((await socket.receive(timeout=100)).data):
+                while not until((await client.receive(timeout=100)).data):
                     pass
             return prompt
 

@@ -37,7 +37,7 @@ def assert_same(found, wanted):
 
 
 @pytest.mark.parametrize("blend", BLENDS)
-def test_fused_kernels_and_every_device_match_the_definition(blend, device):
+def test_fused_kernels_and_every_device_match_the_definition(blend, device, two_threads):
     patches, how = making.patches(2, 14), Paste(blend, shadow=0.5)
     found = drawn(patches, how, device)
     with fused.plain_torch():

@@ -32,7 +32,7 @@ def assert_same(found, wanted):
 
 
 @pytest.mark.parametrize("medium", MEDIA)
-def test_fused_kernels_and_every_device_match_the_definition(medium, device):
+def test_fused_kernels_and_every_device_match_the_definition(medium, device, two_threads):
     strokes = making.strokes(2, 40)
     assert fused.kernels(device) is not None
     found = drawn(strokes, MEDIA[medium], device)
