@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from measuring import at_least, row
 
-from comfyui_atelier.core.collage.cutouts import flooded
+from comfyui_atelier.core.collage.library.cutouts import flooded
 from comfyui_atelier.core.files.images import read_image
 
 

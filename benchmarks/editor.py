@@ -11,9 +11,9 @@ from comfy_server import Server
 from measuring import row
 
 from comfyui_atelier import core
-from comfyui_atelier.core.collage.edits import take_snapshot
-from comfyui_atelier.core.pictures import from_image
-from comfyui_atelier.core.samples import sample
+from comfyui_atelier.core.collage.editor.edits import take_snapshot
+from comfyui_atelier.core.imaging.pictures import from_image
+from comfyui_atelier.core.imaging.samples import sample
 
 _COUNT_FRAMES = """() => {
     window.frameTimes = [];

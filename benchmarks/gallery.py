@@ -9,8 +9,8 @@ from torch import Tensor
 
 from comfyui_atelier import core
 from comfyui_atelier.core.artwork import Blend
-from comfyui_atelier.core.pictures import cover, from_image, to_image
-from comfyui_atelier.core.samples import sample
+from comfyui_atelier.core.imaging.pictures import cover, from_image, to_image
+from comfyui_atelier.core.imaging.samples import sample
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "build" / "benchmarks"  # left by the collage benchmarks

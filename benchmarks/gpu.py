@@ -12,16 +12,16 @@ from measuring import at_most, row, seconds, square
 from stand_ins import RandomWeights
 
 from comfyui_atelier import core
+from comfyui_atelier.core.imaging.samples import sample
+from comfyui_atelier.core.optim.cuda_graph import GraphedStep
 from comfyui_atelier.core.render.blends import Paste
+from comfyui_atelier.core.render.capacity import PairCapacity
 from comfyui_atelier.core.render.fused import plain_torch
-from comfyui_atelier.core.render.tiles import Capacity
-from comfyui_atelier.core.replay import Replay
-from comfyui_atelier.core.samples import sample
 
 
 def replayed(step: Callable[[], object], device: torch.device) -> float:
     """Milliseconds a step, run as the loop runs it."""
-    with Capacity(device).applied(), Replay(step, device, None, capture=True) as replay:
+    with PairCapacity(device).applied(), GraphedStep(step, device, None, capture=True) as replay:
         return seconds(lambda: [replay() for _ in range(50)]) * 20
 
 

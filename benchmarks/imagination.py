@@ -7,7 +7,7 @@ from measuring import at_most, keep, photographs, row, timed
 from torch import Tensor
 
 from comfyui_atelier import core
-from comfyui_atelier.core import imagination
+from comfyui_atelier.core.imagination import transfer as imagination
 from comfyui_atelier.core.objectives.style import StyleLoss, load_vgg
 
 CPU = core.Studio("cpu")

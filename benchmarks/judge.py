@@ -6,7 +6,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from comfyui_atelier.core.pictures import to_image
+from comfyui_atelier.core.imaging.pictures import to_image
 
 
 class Judge:

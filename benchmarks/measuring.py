@@ -12,7 +12,7 @@ from torch import Tensor
 
 from comfyui_atelier import core
 from comfyui_atelier.core.files.images import list_images, read_image
-from comfyui_atelier.core.pictures import cover, from_image
+from comfyui_atelier.core.imaging.pictures import cover, from_image
 
 _RESULTS = Path(__file__).parents[1] / "build" / "benchmarks"
 

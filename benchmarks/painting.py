@@ -10,11 +10,11 @@ from measuring import at_most, photographs, row, seconds, square, timed
 from torch import Tensor
 
 from comfyui_atelier import core
+from comfyui_atelier.core.imaging.pictures import blur, resize
+from comfyui_atelier.core.imaging.samples import sample
 from comfyui_atelier.core.objectives.pixels import psnr
 from comfyui_atelier.core.painting.loss import PaperLoss
 from comfyui_atelier.core.painting.networks import Decoder
-from comfyui_atelier.core.pictures import blur, resize
-from comfyui_atelier.core.samples import sample
 
 CPU = core.Studio("cpu")
 # Trained as weights/README.md says, and not shipped.

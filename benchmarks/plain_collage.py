@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from comfyui_atelier.core.artwork import Cutout
-from comfyui_atelier.core.pictures import Size, from_image
+from comfyui_atelier.core.imaging.pictures import Size, from_image
 
 
 def whole_canvas(cutouts: Sequence[Cutout], sources: Tensor, size: Size) -> Callable[[Tensor, str], Tensor]:

@@ -12,12 +12,12 @@ from torch import Tensor
 
 from comfyui_atelier import core
 from comfyui_atelier.core.artwork import Patch
+from comfyui_atelier.core.imaging.samples import sample
+from comfyui_atelier.core.render.atlas import LEVELS, Atlas
 from comfyui_atelier.core.render.blends import Paste, paste
 from comfyui_atelier.core.render.fused import plain_torch
-from comfyui_atelier.core.render.sheet import LEVELS, Sheet
 from comfyui_atelier.core.render.strokes import draw_strokes
 from comfyui_atelier.core.render.view import View
-from comfyui_atelier.core.samples import sample
 
 
 def _differentiated(draw: Callable[[Tensor], Tensor], marks: Tensor, target: Tensor) -> Callable[[], object]:
@@ -53,13 +53,13 @@ def patch_step(
     library: core.Library, patches: Tensor, how: Paste, side: int, device: torch.device
 ) -> Callable[[], object]:
     cutouts, view = library.cutouts, View.whole((side, side))
-    sheet = Sheet(
+    atlas = Atlas(
         cutouts, [(source, level) for source in range(len(cutouts)) for level in (*range(13), LEVELS)], device
     )
     sources = (torch.arange(patches.shape[1], device=device) % len(cutouts)).expand(len(patches), -1)
     under, target = torch.zeros((), device=device), square(sample("astronaut"), side).to(device)
     return _differentiated(
-        lambda values: paste(values, sources, sheet, how, under, view)[0], patches.to(device), target
+        lambda values: paste(values, sources, atlas, how, under, view)[0], patches.to(device), target
     )
 
 

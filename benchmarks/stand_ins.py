@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from comfyui_atelier.core import Studio
 from comfyui_atelier.core.objectives.clip import Clip
 from comfyui_atelier.core.objectives.style import VGG, Vgg
-from comfyui_atelier.core.studio import half_precision
+from comfyui_atelier.core.runtime.devices import half_precision
 
 
 class _Block(nn.Module):

@@ -3,28 +3,27 @@
 The names below are the public ones; docs/python.md shows them at work.
 """
 
-from .artwork import Artwork
-from .collage.library import Library, LibrarySettings
+from .artwork import Artwork, Medium
+from .collage.library.library import Library, LibrarySettings
 from .collage.optimizer import make_collage
 from .collage.regions import grid_regions, mask_region
 from .collage.settings import CollageSettings
-from .comparison import compare
-from .errors import AtelierError
-from .export import RenderSettings, export_artwork, export_timelapse
+from .export.formats import RenderSettings, export_artwork, export_timelapse
+from .export.timelapse import TimelapseSettings
 from .files.artwork_file import load_artwork, save_artwork
 from .files.images import load_picture, save_picture
-from .imagination import ImagineSettings, imagine
-from .medium import Medium
+from .imagination.comparison import compare
+from .imagination.transfer import ImagineSettings, imagine
 from .painting.artist import Artist, load_artist
 from .painting.decoding import DecodeSettings, decode
 from .painting.media import MEDIA
 from .painting.painter import PaintSettings, paint
-from .painting.photographs import Photographs
-from .painting.train_settings import TrainSettings
-from .painting.training import train
-from .render.compose import render_artwork
-from .studio import Studio
-from .timelapse import TimelapseSettings
+from .painting.training.photographs import Photographs
+from .painting.training.run import train
+from .painting.training.settings import TrainSettings
+from .render.artworks import render_artwork
+from .runtime.errors import AtelierError
+from .runtime.studio import Studio
 
 __all__ = [
     "MEDIA", "Artist", "Artwork", "AtelierError", "CollageSettings", "DecodeSettings", "ImagineSettings",

@@ -9,10 +9,10 @@ import torch
 from comfy_api.latest import io
 
 from .. import core
-from ..core import limits
-from ..core.batches import paired
-from ..core.pictures import from_image, output_size
-from ..core.timelapse import frames
+from ..core.export.timelapse import frames
+from ..core.imaging.pictures import from_image, output_size
+from ..core.runtime import limits
+from ..core.runtime.batches import paired
 from . import folders, sockets
 from .base import Node, read, widgets
 from .sockets import ARTWORK, Artworks

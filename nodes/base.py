@@ -4,8 +4,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from comfy_api.latest import io
 
-from ..core.settings import S, Settings
-from ..core.studio import job
+from ..core.runtime.jobs import job
+from ..core.runtime.settings import S, Settings
 from .studio import HostStudio
 
 _LARGEST_SAFE_INTEGER = 2**53 - 1  # in the browser

@@ -5,8 +5,8 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
-from ..core.batches import paired
-from ..core.collage.edits import keep_result
+from ..core.collage.editor.edits import keep_result
+from ..core.runtime.batches import paired
 from . import folders, sockets
 from .base import Node, invert_switch, read, widgets
 from .sockets import ARTWORK, LIBRARY, REGIONS, Artworks

@@ -5,7 +5,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
-from ..core.collage.edits import apply_edits, editable, open_snapshot, parse_edits, take_snapshot
+from ..core.collage.editor.edits import apply_edits, editable, open_snapshot, parse_edits, take_snapshot
 from . import folders, sockets
 from .base import Node
 from .sockets import ARTWORK, Artworks

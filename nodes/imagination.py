@@ -5,9 +5,9 @@ from typing import Any
 from comfy_api.latest import io, ui
 
 from .. import core
-from ..core.batches import paired
-from ..core.pictures import from_image
-from ..core.samples import SAMPLES, sample
+from ..core.imaging.pictures import from_image
+from ..core.imaging.samples import SAMPLES, sample
+from ..core.runtime.batches import paired
 from . import sockets
 from .base import Node, invert_switch, read, widgets
 from .sockets import INSPIRATIONS

@@ -5,10 +5,10 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
-from ..core.batches import paired
 from ..core.painting.artist import CLASSIC, choose_artist
 from ..core.painting.media import DEFAULT_MEDIUM, medium_named, palette_of
 from ..core.painting.painter import medium_for
+from ..core.runtime.batches import paired
 from . import folders, sockets
 from .base import Node, invert_switch, read, widgets
 from .sockets import ARTIST, ARTWORK, MEDIUM, Artworks

@@ -14,7 +14,7 @@ from PIL import Image
 from server import PromptServer
 
 from ..core import Artwork, AtelierError
-from ..core.collage import edits, workbench
+from ..core.collage.editor import canvas, edits
 from ..core.files.images import png_bytes
 from . import folders
 from .studio import stop_and_keep
@@ -26,9 +26,9 @@ def register() -> None:
     routes = PromptServer.instance.routes
     routes.post("/atelier/stop/{node}")(_answering(lambda _, node: stop_and_keep(node)))
     snapshot = "/atelier/snapshots/{name}"
-    routes.get(snapshot)(_answering(lambda _, name: workbench.describe(_opened(name))))
-    routes.get(snapshot + "/{part}.png")(_answering(lambda _, name, part: workbench.picture(_opened(name), part)))
-    routes.post(snapshot + "/render")(_answering(lambda body, name: workbench.edited_picture(_opened(name), body)))
+    routes.get(snapshot)(_answering(lambda _, name: canvas.describe(_opened(name))))
+    routes.get(snapshot + "/{part}.png")(_answering(lambda _, name, part: canvas.picture(_opened(name), part)))
+    routes.post(snapshot + "/render")(_answering(lambda body, name: canvas.edited_picture(_opened(name), body)))
     routes.post(snapshot + "/latest")(
         _answering(lambda _, name: {"snapshot": edits.take_result(name, folders.snapshots())})
     )

@@ -1,26 +1,22 @@
-"""ComfyUI as a studio: its progress bar, its Cancel button and its memory management."""
+"""ComfyUI as a studio: its progress bar, its previews and its Cancel button."""
 
 import time
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakSet
 
 import comfy.model_management as memory
-from comfy.model_patcher import ModelPatcher
 from comfy.utils import ProgressBar
 from server import PromptServer
 
-from ..core.pictures import shrink, to_image
-from ..core.studio import Module, Preview, Shelf, Studio
-from . import folders
+from ..core.imaging.pictures import shrink, to_image
+from ..core.runtime.studio import Preview
+from .devices import HostDevice
 
 _TICKS = 1000
 _PREVIEW_SIDE = 512
 _PREVIEW_SECONDS = 0.4  # at least this long between previews,
 _PREVIEW_SHARE = 0.04  # and long enough that they take this share of the time at most
-
-_patchers = Shelf(3)
 
 
 @dataclass(eq=False)
@@ -31,7 +27,6 @@ class _Run:
     bar: Any
     next_preview: float = 0.0
     stop: bool = False
-    patchers: list[Any] = field(default_factory=list)
 
 
 _running: WeakSet[_Run] = WeakSet()
@@ -43,9 +38,9 @@ def stop_and_keep(node: str) -> None:
         run.stop |= run.node.rpartition(":")[2] == node
 
 
-class HostStudio(Studio):
+class HostStudio(HostDevice):
     def __init__(self, node: str) -> None:
-        super().__init__(memory.get_torch_device(), folders.paths(folders.MODELS))
+        super().__init__()
         self._run = _Run(str(node), ProgressBar(_TICKS))
         _running.add(self._run)
 
@@ -69,21 +64,3 @@ class HostStudio(Studio):
         run.bar.update_absolute(round(fraction * _TICKS), _TICKS, picture)
         if note:
             self.say(note)
-
-    def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
-        patcher = _patchers.get(
-            (key, self.device), lambda: ModelPatcher(build(), self.device, memory.unet_offload_device())
-        )
-        if patcher not in self._run.patchers:
-            self._run.patchers.append(patcher)
-            self.make_room(0)
-        return patcher.model
-
-    def make_room(self, size: int) -> None:
-        if not self._run.patchers:
-            memory.free_memory(size, self.device)
-            return
-        memory.load_models_gpu(self._run.patchers, memory_required=size, force_full_load=True)
-
-    def free_memory(self) -> int:
-        return min(memory.get_free_memory(self.device), super().free_memory())

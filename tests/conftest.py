@@ -4,7 +4,8 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from comfyui_atelier.core import Studio, imagination
+from comfyui_atelier.core import Studio
+from comfyui_atelier.core.imagination import transfer
 
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -42,7 +43,7 @@ def two_threads():
 @pytest.fixture
 def short_draft(monkeypatch):
     """Call it with the (side, steps) of each rung that an imagination's draft should climb."""
-    return lambda *rungs: monkeypatch.setitem(imagination.LADDERS, "draft", rungs)
+    return lambda *rungs: monkeypatch.setitem(transfer.LADDERS, "draft", rungs)
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw
 
 from comfyui_atelier.core import MEDIA, Artwork, Library, Studio
 from comfyui_atelier.core.artwork import Cutout, PatchLayer, StrokeLayer
-from comfyui_atelier.core.pictures import from_image, resize, shrink, size_of
-from comfyui_atelier.core.samples import sample
+from comfyui_atelier.core.imaging.pictures import from_image, resize, shrink, size_of
+from comfyui_atelier.core.imaging.samples import sample
 
 
 def photo(name="cat", side=128):

@@ -10,7 +10,7 @@ import torch
 from comfyui_atelier import core
 from comfyui_atelier.core.objectives import clip, style
 from comfyui_atelier.core.painting import networks
-from comfyui_atelier.core.settings import parse_colour, parse_palette
+from comfyui_atelier.core.runtime.settings import parse_colour, parse_palette
 
 
 def painting(name):

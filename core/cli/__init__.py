@@ -4,8 +4,8 @@ import json
 import sys
 from collections.abc import Sequence
 
-from ..errors import AtelierError
-from ..studio import job
+from ..runtime.errors import AtelierError
+from ..runtime.jobs import job
 from .grammar import parser
 from .outputs import check_outputs
 from .terminal import TerminalStudio

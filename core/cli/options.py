@@ -6,8 +6,8 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Literal, NoReturn, get_args, get_origin
 
-from ..errors import AtelierError
-from ..settings import S, Settings
+from ..runtime.errors import AtelierError
+from ..runtime.settings import S, Settings
 
 
 class Parser(ArgumentParser):

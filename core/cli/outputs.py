@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import AtelierError
 from ..files.writing import check_writable
+from ..runtime.errors import AtelierError
 from .options import path
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..render.warm_up import warm_up
-from ..studio import Module, Preview, Studio
+from ..runtime.studio import Module, Preview, Studio
 
 
 class TerminalStudio(Studio):

@@ -10,9 +10,9 @@ from PIL import ImageOps
 from torch import Tensor
 
 from ..artwork import Cutout, Patch
-from ..pictures import blur, from_image
+from ..imaging.pictures import blur, from_image
+from ..imaging.sampling import read, sample_starts
 from ..render.patches import affine
-from ..sampling import read, sample_starts
 from .transforms import Transforms
 
 _SIDE = 12  # px of the thumbnails that are compared

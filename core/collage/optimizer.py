@@ -8,13 +8,25 @@ from typing import NamedTuple
 from torch import Tensor
 
 from ..artwork import Artwork, PatchLayer
-from ..errors import AtelierError
+from ..imaging.pictures import (
+    Size,
+    cover,
+    opaque,
+    output_size,
+    scaled,
+    shrink,
+    single,
+    size_of,
+    to_image,
+    with_long_side,
+)
+from ..imaging.plot import plot
 from ..objectives.clip import load_clip
-from ..pictures import Size, cover, opaque, output_size, scaled, shrink, single, size_of, to_image, with_long_side
-from ..plot import plot
-from ..settings import parse_colour
-from ..studio import Studio, job
-from .library import Library
+from ..runtime.errors import AtelierError
+from ..runtime.jobs import job
+from ..runtime.settings import parse_colour
+from ..runtime.studio import Studio
+from .library.library import Library
 from .regions import Region, briefs
 from .run import Run
 from .settings import CollageSettings

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from .. import limits
-from ..errors import AtelierError
+from ..imaging.pictures import as_mask, shrink
 from ..objectives.critic import Brief
-from ..pictures import as_mask, shrink
-from .library import Library
+from ..runtime import limits
+from ..runtime.errors import AtelierError
+from .library.library import Library
 
 
 @dataclass(frozen=True)

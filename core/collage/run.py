@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from ..artwork import Artwork, Patch, PatchLayer
-from ..descent import Adam
-from ..optimize import Problem, after, hold_then_fall, optimize
-from ..pictures import blur
-from ..studio import Studio
+from ..imaging.pictures import blur
+from ..optim.loop import Problem, after, hold_then_fall, optimize
+from ..optim.optimisers import Adam
+from ..runtime.studio import Studio
 from . import evolution
 from .start import first_patches, first_sketch
 from .table import Commission, Table
@@ -48,7 +48,19 @@ class Run:
     def finish(self) -> tuple[Artwork, list[float]]:
         c, how, generator = self.c, self.table.how, self.transforms.generator
         steps, schedule = after(c.settings.steps), hold_then_fall(0.3)
-        optimize(Problem(self.adam, self._loss, steps, schedule, self._preview, self._between, generator), self.studio)
+        optimize(
+            Problem(
+                self.adam,
+                self._loss,
+                steps,
+                schedule,
+                self._preview,
+                self._between,
+                generator,
+                capacity=self.table.view.capacity,
+            ),
+            self.studio,
+        )
         values, sources = (each.cpu() for each in self._leader())
         history = tuple((past[:-1].cpu(), past_sources.cpu()) for past, past_sources in self.history)
         layer = PatchLayer(

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from .. import limits
 from ..artwork import Blend
 from ..objectives.clip import DEFAULT_MODEL
-from ..settings import ColourText, Settings, seed_setting, setting
+from ..runtime import limits
+from ..runtime.settings import ColourText, Settings, seed_setting, setting
 
 
 class CollageSettings(Settings):

@@ -11,12 +11,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..descent import Adam
+from ..imaging.pictures import blur, resize, scaled, size_of
 from ..objectives.critic import Critic, Gaze
-from ..optimize import Problem, after, hold_then_fall, optimize
-from ..pictures import blur, resize, scaled, size_of
+from ..optim.loop import Problem, after, hold_then_fall, optimize
+from ..optim.optimisers import Adam
 from ..render.view import View
-from ..studio import Studio
+from ..runtime.studio import Studio
 
 _MOST_DRAFTS = 5
 _STEPS_A_DRAFT, _MOST_STEPS = 30, 80  # a collage's steps that earn it one draft; the sketch's own steps

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..artwork import Patch
-from ..studio import Studio
+from ..runtime.studio import Studio
 from .sketch import Sketch, sketch
 from .table import Table
 

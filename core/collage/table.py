@@ -7,15 +7,17 @@ import torch
 from torch import Tensor
 
 from ..artwork import Artwork, Cutout, Patch, PatchLayer
+from ..imaging.pictures import Size, blur, resize
 from ..objectives.clip import Clip
 from ..objectives.critic import Brief, Critic, Gaze, views_that_fit
 from ..objectives.dirdist import direction_field, distance_to
-from ..pictures import Size, blur, resize
+from ..render.artworks import render_artwork
+from ..render.atlas import SHADOW, Atlas, level_for
 from ..render.blends import Paste, paste
-from ..render.compose import render_artwork
-from ..render.sheet import SHADOW, Sheet, level_for
+from ..render.capacity import capacity_for
 from ..render.view import View
-from ..studio import Studio, constant
+from ..runtime.devices import constant
+from ..runtime.studio import Studio
 from .fitting import Fitter
 from .regions import Region, tidy
 from .settings import CollageSettings
@@ -48,7 +50,7 @@ class Commission:
 class Table:
     def __init__(self, commission: Commission, studio: Studio) -> None:
         c, settings = commission, commission.settings
-        self.commission, self._view = c, View.whole(c.canvas)
+        self.commission, self.view = c, View.whole(c.canvas, capacity_for(studio))
         self.first_ground = constant(c.base.background, studio.device)
         generator, cover = studio.generator(settings.seed), _LONE_COVER if c.one_subject else _COVER
         self.transforms = Transforms(settings, c.cutouts, c.regions, c.base.extent, c.count, cover, generator)
@@ -68,10 +70,10 @@ class Table:
         # Every cut-out, at every size that a patch can reach.
         sizes = self.transforms.first_sizes() + (c.earlier.patches[:, Patch.SIZE].tolist() if c.earlier else [])
         least, most = level_for(
-            2 * self._view.scale * torch.tensor([0.99 * SHRINK * min(sizes), 1.01 * GROW * max(sizes)])
+            2 * self.view.scale * torch.tensor([0.99 * SHRINK * min(sizes), 1.01 * GROW * max(sizes)])
         ).tolist()
         wanted = [(source, level) for source in range(len(c.cutouts)) for level in (*range(least, most + 1), SHADOW)]
-        self._sheet = Sheet(c.cutouts, wanted, studio.device)
+        self._atlas = Atlas(c.cutouts, wanted, studio.device)
 
     def bare(self, ground: Tensor) -> Tensor:
         """What lies under the patches. `ground` is a colour for all individuals, or one for each."""
@@ -82,7 +84,7 @@ class Table:
     ) -> tuple[Tensor, Tensor]:
         """The pictures, and the patches' cover."""
         under = self.bare(ground)
-        return paste(self.transforms.tied(patches), sources, self._sheet, self.how, under, self._view, opacity)
+        return paste(self.transforms.tied(patches), sources, self._atlas, self.how, under, self.view, opacity)
 
     def judge(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         """Each picture's loss, and its score as users are shown it."""

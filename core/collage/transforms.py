@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..artwork import Cutout, Patch
-from ..studio import constant
+from ..runtime.devices import constant
 from .regions import Region
 from .settings import CollageSettings
 

@@ -11,16 +11,15 @@ from PIL import Image
 from pydantic import Field
 from torch import Tensor
 
-from .. import limits
-from ..artwork import Artwork, Blend, Cutout, Layer, Patch, PatchLayer, Stroke, StrokeLayer
-from ..errors import AtelierError
-from ..medium import Medium
-from ..settings import Record
-from .container import container_bytes, read_container
+from ..artwork import Artwork, Blend, Cutout, Layer, Medium, Patch, PatchLayer, Stroke, StrokeLayer
+from ..runtime import limits
+from ..runtime.errors import AtelierError
+from ..runtime.settings import Record
+from .container import Container
 from .images import png_bytes, read_image
 from .writing import save_new
 
-KIND, VERSION, SUFFIX = "artwork", 1, ".atelier"
+SUFFIX = ".atelier"
 _LARGEST = 1e5  # of any number in a table
 
 _Unit = Annotated[float, Field(ge=0, le=1)]
@@ -47,6 +46,9 @@ class _Header(Record):
     background: tuple[_Unit, _Unit, _Unit]
     backdrop: str | None
     layers: tuple[Annotated[_Strokes | _Patches, Field(discriminator="kind")], ...] = Field(max_length=limits.LAYERS)
+
+
+_CONTAINER = Container("artwork", _Header)
 
 
 def artwork_bytes(artwork: Artwork) -> bytes:
@@ -77,7 +79,7 @@ def artwork_bytes(artwork: Artwork) -> bytes:
         layers.append(_Patches(cutouts=cutouts, blend=layer.blend, shadow=layer.shadow, invert=layer.invert))
     backdrop = None if artwork.backdrop is None else stored(artwork.backdrop)
     header = _Header(size=artwork.size, background=artwork.background, backdrop=backdrop, layers=tuple(layers))
-    return container_bytes(KIND, VERSION, header, tensors)
+    return _CONTAINER.to_bytes(header, tensors)
 
 
 def save_artwork(artwork: Artwork, path: Path | str) -> Path:
@@ -87,7 +89,7 @@ def save_artwork(artwork: Artwork, path: Path | str) -> Path:
 
 def load_artwork(path: Path | str) -> Artwork:
     path = Path(path)
-    header, tensors = read_container(path, KIND, VERSION, _Header)
+    header, tensors = _CONTAINER.read(path)
     contents = _Contents(path.name, tensors)
     layers = tuple(contents.layer(index, layer) for index, layer in enumerate(header.layers))
     backdrop = None if header.backdrop is None else contents.image(header.backdrop, "RGB")

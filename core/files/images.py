@@ -10,9 +10,9 @@ from natsort import natsorted, ns
 from PIL import Image, ImageCms, ImageOps
 from torch import Tensor
 
-from .. import limits
-from ..errors import AtelierError
-from ..pictures import from_image, to_image
+from ..imaging.pictures import from_image, to_image
+from ..runtime import limits
+from ..runtime.errors import AtelierError
 from .writing import replacing
 
 # Not all that Pillow knows: it hands EPS to Ghostscript.

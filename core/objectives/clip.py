@@ -10,10 +10,11 @@ from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ..errors import AtelierError
-from ..models import find_weights, loading
-from ..pictures import per_channel
-from ..studio import Studio, half_precision
+from ..imaging.pictures import per_channel
+from ..runtime.devices import half_precision
+from ..runtime.errors import AtelierError
+from ..runtime.models import find_weights, loading
+from ..runtime.studio import Studio
 
 DEFAULT_MODEL = "ViT-B-32-quickgelu.openai"
 _GLANCE = 5 / 7

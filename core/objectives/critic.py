@@ -11,9 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..memory import in_smaller_pieces
-from ..pictures import Size, resize, scaled, size_of
-from ..studio import constant
+from ..imaging.pictures import Size, resize, scaled, size_of
+from ..runtime.devices import constant
+from ..runtime.memory import in_smaller_pieces
 from .clip import Clip
 
 # "A painting of" is left out on purpose: it draws psychedelic colours.

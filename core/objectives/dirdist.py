@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..pictures import blur, size_of
+from ..imaging.pictures import blur, size_of
 
 SMOOTHING = 0.01  # the Gaussian's σ, as a share of the long side
 _FLAT = 1e-10  # a field weaker than this is rounding error: a step of 1e-5 between pixels

@@ -8,10 +8,11 @@ import torch.nn.functional as F
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from ..models import find_weights, loading
-from ..pictures import per_channel
-from ..strips import in_strips
-from ..studio import Studio, half_precision
+from ..imaging.pictures import per_channel
+from ..imaging.strips import in_strips
+from ..runtime.devices import half_precision
+from ..runtime.models import find_weights, loading
+from ..runtime.studio import Studio
 
 VGG = "vgg16.tv_in1k"
 # Index in torchvision's `features`, and output channels, up to conv4_1.

@@ -11,15 +11,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..errors import AtelierError
-from ..files.container import read_container, write_container
-from ..medium import Medium
-from ..settings import Record
-from ..studio import half_precision, job
+from ..artwork import Medium
+from ..files.container import Container
+from ..files.writing import replacing
+from ..runtime.devices import half_precision
+from ..runtime.errors import AtelierError
+from ..runtime.jobs import job
+from ..runtime.settings import Record
 from .media import DEFAULT_MEDIUM, MEDIA
 from .networks import ArtistNetwork, Decoder
 
-KIND, VERSION = "artist", 1
 CLASSIC = "classic"
 SHIPPED = Path(__file__).parents[2] / "weights"
 
@@ -38,6 +39,9 @@ class Provenance(Record):
 class _Header(Record):
     medium: Medium
     provenance: Provenance
+
+
+_CONTAINER = Container("artist", _Header)
 
 
 class Networks(nn.Module):
@@ -74,13 +78,14 @@ def save_artist(artist: Artist, path: Path, checkpoint: dict[str, Tensor] | None
         raise AtelierError("The classic technique has no weights to save.")
     tensors = {name: value.half() for name, value in artist.networks.state_dict().items()}
     tensors |= {f"checkpoint.{name}": value for name, value in (checkpoint or {}).items()}
-    write_container(path, KIND, VERSION, _Header(medium=artist.medium, provenance=artist.provenance), tensors)
+    with replacing(path) as stream:
+        stream.write(_CONTAINER.to_bytes(_Header(medium=artist.medium, provenance=artist.provenance), tensors))
 
 
 @job
 def read_artist(path: Path) -> tuple[Artist, dict[str, Tensor]]:
     """An artist, and its checkpoint if it has one."""
-    header, tensors = read_container(path, KIND, VERSION, _Header)
+    header, tensors = _CONTAINER.read(path)
     names = [name for name in tensors if name.startswith("checkpoint.")]
     checkpoint = {name.removeprefix("checkpoint."): tensors.pop(name) for name in names}
     networks, weights = Networks(), {name: value.float() for name, value in tensors.items()}

@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..imaging.pictures import blur, per_channel
+from ..imaging.sampling import read
 from ..objectives.dirdist import direction_field, orientation
-from ..pictures import blur, per_channel
-from ..sampling import read
 
 TRACE_STEPS = 3  # each way from the start
 _START_GRADIENT = 0.3

@@ -5,12 +5,13 @@ import math
 import torch
 from torch import Tensor
 
-from .. import limits
-from ..errors import AtelierError
-from ..memory import in_smaller_pieces
-from ..pictures import opaque, output_size, resize, scaled, size_of
-from ..settings import Settings, setting
-from ..studio import Studio, job
+from ..imaging.pictures import opaque, output_size, resize, scaled, size_of
+from ..runtime import limits
+from ..runtime.errors import AtelierError
+from ..runtime.jobs import job
+from ..runtime.memory import in_smaller_pieces
+from ..runtime.settings import Settings, setting
+from ..runtime.studio import Studio
 from .artist import Artist
 from .networks import Decoder
 

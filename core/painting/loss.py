@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from ..medium import Medium
+from ..artwork import Medium
+from ..imaging.pictures import blur
 from ..objectives.dirdist import direction_field, distance_to
 from ..objectives.pixels import log_l1
-from ..pictures import blur
+from .constraints import in_key
 from .networks import Decoder
-from .rules import in_key
 
 SIGMA = 1.5  # px at the decoder's scale, for Dirdist
 

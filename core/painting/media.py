@@ -3,9 +3,9 @@
 from PIL import Image
 from torch import Tensor
 
-from ..errors import AtelierError
-from ..medium import Medium
-from ..pictures import opaque, shrink, side_by_side, to_image
+from ..artwork import Medium
+from ..imaging.pictures import opaque, shrink, side_by_side, to_image
+from ..runtime.errors import AtelierError
 
 MEDIA = {
     "oil": Medium(

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..medium import Medium
-from ..pictures import blur
-from ..strips import in_strips
+from ..artwork import Medium
+from ..imaging.pictures import blur
+from ..imaging.strips import in_strips
 
 GLANCE = (9, 7)  # points along and across a stroke at which the hand looks
 ADJUSTMENTS = 15

@@ -7,11 +7,8 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from .. import limits
-from ..artwork import Artwork, StrokeLayer
-from ..errors import AtelierError
-from ..medium import Medium
-from ..pictures import (
+from ..artwork import Artwork, Medium, StrokeLayer
+from ..imaging.pictures import (
     Size,
     blur,
     cover,
@@ -26,16 +23,19 @@ from ..pictures import (
     with_alpha,
     with_long_side,
 )
-from ..render.compose import render_artwork
+from ..render.artworks import render_artwork
 from ..render.strokes import draw_strokes
 from ..render.view import View
-from ..settings import Settings, seed_setting, setting
-from ..studio import Studio, job
-from . import rules
+from ..runtime import limits
+from ..runtime.errors import AtelierError
+from ..runtime.jobs import job
+from ..runtime.settings import Settings, seed_setting, setting
+from ..runtime.studio import Studio
+from . import constraints
 from .artist import Artist
+from .constraints import Pass
 from .networks import ArtistNetwork
 from .refine import Refinement, refine
-from .rules import Pass
 from .technique import Laid, Scene, choose_ground, lay_passes
 
 # Steps of refinement. A step towards fidelity runs no decoder, so it is far cheaper.
@@ -102,12 +102,12 @@ def paint(
     share = 1.0 if mask is None else max(float(mask.mean()), _LEAST_SHARE)
     scene = Scene(subject, under, shape, math.sqrt(math.prod(base.extent) * share / medium.strokes), focus, mask)
 
-    passes, steps = rules.plan(medium, medium.strokes, scene.spacing), _STEPS[medium.goal][settings.effort]
+    passes, steps = constraints.plan(medium, medium.strokes, scene.spacing), _STEPS[medium.goal][settings.effort]
     laid = _lay(network, medium, scene, passes, generator, studio.part(0, 0.1 if steps else 1))
     how = Refinement(medium, scene, network, decoder, passes[-1], steps, settings.realism, settings.dirdist)
     strokes = refine(laid, how, generator, studio.part(0.1, 1)) if steps else laid.strokes
     counts, stencil = tuple(this.count for this in passes), None if mask is None else to_image(mask)
-    return base.under(StrokeLayer(rules.on_palette(strokes, medium)[0].cpu(), counts, medium, stencil))
+    return base.under(StrokeLayer(constraints.on_palette(strokes, medium)[0].cpu(), counts, medium, stencil))
 
 
 def _placed(
@@ -140,7 +140,7 @@ def _lay(
     done: list[Laid] = []
 
     def sketch() -> Tensor:
-        size, strokes = scene.size(1 / 384), rules.on_palette(Laid.together(done).strokes, medium)
+        size, strokes = scene.size(1 / 384), constraints.on_palette(Laid.together(done).strokes, medium)
         return draw_strokes(strokes, medium, scene.under_at(size), View.whole(size)).colour
 
     for laid in lay_passes(network, medium, scene, passes, generator):

@@ -1,27 +1,28 @@
 """Refining: the loop moves an artist's strokes, within the medium's limits."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
-from ..artwork import Stroke
-from ..descent import Adam
-from ..medium import Medium
-from ..memory import in_smaller_pieces
+from ..artwork import Medium, Stroke
+from ..imaging.pictures import resize
 from ..objectives.dirdist import direction_field, distance_to
 from ..objectives.pixels import squared_error
-from ..optimize import Problem, after, hold_then_fall, optimize
-from ..pictures import resize
+from ..optim.loop import Problem, after, hold_then_fall, optimize
+from ..optim.optimisers import Adam
+from ..render.capacity import capacity_for
 from ..render.finish import finish
 from ..render.strokes import EDGE, draw_strokes
 from ..render.view import View
-from ..studio import Studio, constant
-from . import rules
+from ..runtime.devices import constant
+from ..runtime.memory import in_smaller_pieces
+from ..runtime.studio import Studio
+from . import constraints
+from .constraints import Pass
 from .loss import SIGMA, PaperLoss
 from .networks import ArtistNetwork, Decoder
-from .rules import Pass
 from .technique import Laid, Scene, lay_pass
 
 _FIDELITY_SPACING = 16.2  # px between strokes: 512² for 1,000
@@ -46,6 +47,7 @@ class Refinement:
 
 def refine(laid: Laid, how: Refinement, generator: torch.Generator, studio: Studio) -> Tensor:
     """The strokes of one painting, `[1, N, Stroke.COLUMNS]`, improved towards the medium's goal."""
+    how = replace(how, scene=replace(how.scene, capacity=capacity_for(studio)))
     if how.medium.goal == "fidelity":
         return _for_fidelity(laid, how, generator, studio)
     size = how.scene.size(how.scene.spacing / Decoder.SPACING)
@@ -59,8 +61,8 @@ class _Canvas:
     def __init__(self, how: Refinement, pixels_apart: float) -> None:
         scene, self._medium, self._dirdist = how.scene, how.medium, how.dirdist
         size = scene.size(scene.spacing / pixels_apart)
-        self.view, self.subject = View.whole(size), resize(scene.subject, size).contiguous()
-        self.target = rules.in_key(self.subject, how.medium)
+        self.view, self.subject = View.whole(size, scene.capacity), resize(scene.subject, size).contiguous()
+        self.target = constraints.in_key(self.subject, how.medium)
         self.weight = None if scene.focus is None else 1 + 4 * resize(scene.focus, size)
         self._under = scene.under_at(size).expand_as(self.subject).contiguous()
         self._mask = None if scene.mask is None else resize(scene.mask, size)
@@ -69,7 +71,9 @@ class _Canvas:
     def paint(self, strokes: Tensor, backward_edge: Tensor | float = EDGE) -> Tensor:
         """Outside the mask it shows the target, which no stroke can improve on."""
         medium = self._medium
-        painted = draw_strokes(rules.on_palette(strokes, medium), medium, self._under, self.view, EDGE, backward_edge)
+        painted = draw_strokes(
+            constraints.on_palette(strokes, medium), medium, self._under, self.view, EDGE, backward_edge
+        )
         picture = finish(painted, medium, self.view)
         return picture if self._mask is None else torch.lerp(self.target, picture, self._mask)
 
@@ -99,9 +103,12 @@ def _for_style(laid: Laid, how: Refinement, rows: int, studio: Studio) -> Tensor
     leash = canvas.units(strokes) * constant(_LEASH, strokes.device)
     if how.medium.colours:
         leash[..., Stroke.COLOUR] *= _PALETTE_LEASH
-    low, high = rules.bounds(how.medium, laid.brush)
+    low, high = constraints.bounds(how.medium, laid.brush)
     adam = Adam(strokes, leash * 0.12, (low.maximum(strokes - leash), high.minimum(strokes + leash)), (0.8, 0.95))
-    return optimize(Problem(adam, loss, after(how.steps), preview=lambda: canvas.paint(adam.values)), studio)
+    return optimize(
+        Problem(adam, loss, after(how.steps), preview=lambda: canvas.paint(adam.values), capacity=how.scene.capacity),
+        studio,
+    )
 
 
 def _for_fidelity(laid: Laid, how: Refinement, generator: torch.Generator, studio: Studio) -> Tensor:
@@ -112,7 +119,7 @@ def _for_fidelity(laid: Laid, how: Refinement, generator: torch.Generator, studi
         picture = canvas.paint(values, EDGE * (2 - fraction))
         return canvas.with_dirdist((squared_error(picture, canvas.target, canvas.weight) + 1e-6).log() / 2, picture)
 
-    rate, (low, high) = canvas.units(laid.strokes) * step, rules.bounds(how.medium, laid.brush)
+    rate, (low, high) = canvas.units(laid.strokes) * step, constraints.bounds(how.medium, laid.brush)
     adam = Adam(laid.strokes, rate, (low, high), (0.88, 0.95))
     moved = Pass(max(1, round(_MOVE_SHARE * laid.brush.shape[1])), how.last_pass.width, 1.0)
 
@@ -124,13 +131,19 @@ def _for_fidelity(laid: Laid, how: Refinement, generator: torch.Generator, studi
             new = lay_pass(how.network, how.medium, how.scene, adam.values[:, kept], moved, generator)
         still = torch.zeros_like(new.strokes)
         usual = adam.variance[:, -how.last_pass.count :].mean(1, keepdim=True) + still
-        rows = (new.strokes, *rules.bounds(how.medium, new.brush), still, usual)
+        rows = (new.strokes, *constraints.bounds(how.medium, new.brush), still, usual)
         for table, on_top in zip((adam.values, low, high, adam.mean, adam.variance), rows, strict=True):
             table.copy_(torch.cat([table[:, kept], on_top], 1))
         rate.copy_(canvas.units(adam.values) * step)
 
     problem = Problem(
-        adam, loss, after(how.steps), hold_then_fall(0.5), lambda: canvas.paint(adam.values), move_the_idle
+        adam,
+        loss,
+        after(how.steps),
+        hold_then_fall(0.5),
+        lambda: canvas.paint(adam.values),
+        move_the_idle,
+        capacity=how.scene.capacity,
     )
     return optimize(problem, studio)
 

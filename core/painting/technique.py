@@ -12,17 +12,17 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..artwork import Stroke
-from ..medium import Medium
-from ..pictures import Size, blur, luma, per_channel, resize, size_of, with_long_side
+from ..artwork import Medium, Stroke
+from ..imaging.pictures import Size, blur, luma, per_channel, resize, size_of, with_long_side
+from ..imaging.sampling import read, sample_starts
+from ..render.capacity import PairCapacity
 from ..render.strokes import draw_strokes
 from ..render.view import View
-from ..sampling import read, sample_starts
-from ..settings import parse_colour
-from ..studio import constant
-from . import brush, rules
+from ..runtime.devices import constant
+from ..runtime.settings import parse_colour
+from . import brush, constraints
+from .constraints import Pass
 from .networks import ADJUSTMENTS, GLANCE, ArtistNetwork, Decoder
-from .rules import Pass
 
 _BRUSH_PIXELS = 1.6  # each pass sees the scene at a scale where its brush has this half-width
 _MOST_PIXELS = 2048**2
@@ -38,6 +38,7 @@ class Scene:
     spacing: float  # see `Medium`
     focus: Tensor | None = None
     mask: Tensor | None = None
+    capacity: PairCapacity | None = None  # of the loop that draws it
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -66,7 +67,7 @@ def choose_ground(network: ArtistNetwork | None, medium: Medium, subject: Tensor
     """`[B, 3, 1, 1]`: the colour of the blank canvas."""
     if medium.ground:
         return per_channel(parse_colour(medium.ground), subject).expand(len(subject), 3, 1, 1)
-    spread, mean = torch.std_mean(rules.in_key(subject, medium), (2, 3), correction=0)
+    spread, mean = torch.std_mean(constraints.in_key(subject, medium), (2, 3), correction=0)
     if network is not None:
         mean = mean + 0.5 * network.ground(torch.cat([mean - 0.5, spread], 1)).tanh()
     ground = mean[..., None, None]
@@ -97,11 +98,15 @@ def lay_pass(
     size = scene.size(max(this.width / _BRUSH_PIXELS, scene.spacing / Decoder.SPACING))
     pixels, extent = max(size), scene.extent
     with torch.no_grad():
-        subject = rules.in_key(resize(scene.subject, size), medium)
-        painted = draw_strokes(rules.on_palette(earlier, medium), medium, scene.under_at(size), View.whole(size))
+        subject = constraints.in_key(resize(scene.subject, size), medium)
+        painted = draw_strokes(
+            constraints.on_palette(earlier, medium), medium, scene.under_at(size), View.whole(size, scene.capacity)
+        )
         mixing = medium.distance * scene.spacing * pixels
         seen = blur(painted.colour, mixing)
-        need = blur(rules.improvable(blur(subject, mixing / 2), seen, medium), max(0.6 * this.width * pixels, 0.8))
+        need = blur(
+            constraints.improvable(blur(subject, mixing / 2), seen, medium), max(0.6 * this.width * pixels, 0.8)
+        )
         # The first pass is there to cover the canvas; later ones go to where it is wrong.
         covers = this.level == 0 and len(medium.colours) != 1
         logits = (0.1 if covers else 1.5 + 3.5 * this.level**0.5) * (need + 0.004).log()
@@ -133,7 +138,7 @@ def lay_pass(
     if scene.focus is not None:
         width = width * (1 - 0.4 * this.level * read(scene.focus, starts[:, :, None], extent)[..., 0, 0])
     chance = torch.rand(*width.shape, 6, generator=generator, device=width.device)
-    reach = width * rules.usual_length(medium) * (0.8 + 0.4 * chance[..., 0])
+    reach = width * constraints.usual_length(medium) * (0.8 + 0.4 * chance[..., 0])
     path = brush.trace(directions, starts, reach, extent, generator)
     pictures = torch.cat([subject, seen], 1)
     strokes = _classic_strokes(medium, path, width, read(pictures, path.detach(), extent), chance)
@@ -142,7 +147,7 @@ def lay_pass(
         padded = (extent[0] * 2 * features.shape[3] / size[1], extent[1] * 2 * features.shape[2] / size[0])
         local = read(features.float(), starts[:, :, None], padded)[:, :, 0]
         strokes = _adjusted(strokes, width, network.adjust(torch.cat([glance, say * local], -1)), medium, say)
-    strokes = _within(strokes + _broken_colour(medium, chance), *rules.bounds(medium, width))
+    strokes = _within(strokes + _broken_colour(medium, chance), *constraints.bounds(medium, width))
     opacity = strokes[..., Stroke.OPACITY] * brush.start_credit(log_probability)
     return Laid(
         torch.cat([strokes[..., : Stroke.OPACITY], opacity[..., None], strokes[..., Stroke.FADE :]], -1), width, entropy

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from ..artwork import Blend, Patch
+from .atlas import Atlas
 from .patches import draw_patches, stamps
-from .sheet import Sheet
 from .view import View
 
 SHADOW_OPACITY = 0.7  # of the darkest shadow
@@ -24,7 +24,7 @@ class Paste:
 def paste(
     patches: Tensor,  # [B, N, Patch.COLUMNS]
     sources: Tensor,  # [B, N]
-    sheet: Sheet,
+    atlas: Atlas,
     how: Paste,
     under: Tensor,  # broadcasts to [B, 3, H, W]
     view: View,
@@ -38,13 +38,13 @@ def paste(
         lowest_first = order.detach().argsort(dim=1, stable=True)
         patches, sources = patches.take_along_dim(lowest_first[..., None], 1), sources.gather(1, lowest_first)
         opacity = torch.ones_like(order) if opacity is None else opacity.gather(1, lowest_first)
-        marks = stamps(patches, sources, opacity, sheet, view, how.shadow * SHADOW_OPACITY)
-        colour, cover = draw_patches(marks, sheet, view.size, ordered=True).split([3, 1], 1)
+        marks = stamps(patches, sources, opacity, atlas, view, how.shadow * SHADOW_OPACITY)
+        colour, cover = draw_patches(marks, atlas, view, ordered=True).split([3, 1], 1)
         picture = colour + (1 - cover) * under
     else:
         weights = order_weight(order) if how.blend == "opacity" else torch.ones_like(order)
-        marks = stamps(patches, sources, weights, sheet, view)
-        colour, total = draw_patches(marks, sheet, view.size, ordered=False).split([3, 1], 1)
+        marks = stamps(patches, sources, weights, atlas, view)
+        colour, total = draw_patches(marks, atlas, view, ordered=False).split([3, 1], 1)
         cover = total.clamp(max=1)
         if how.blend != "transparency":
             colour = colour / total.clamp(min=1)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..studio import job
+from ..runtime.jobs import job
 
 ALONG, ACROSS = 128, 512  # texels; powers of two, so that wrapping is a bit mask
 LEVELS = 12  # each smoother than the last by √2, for strokes too thin to show the finest bristles

@@ -6,8 +6,8 @@ import math
 import torch
 from torch import Tensor
 
-from ..medium import Medium
-from ..studio import job
+from ..artwork import Medium
+from ..runtime.jobs import job
 from .bristles import noise
 from .strokes import Painted
 from .view import View

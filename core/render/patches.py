@@ -6,12 +6,13 @@ import torch
 from torch import Tensor
 
 from ..artwork import Patch
-from ..pictures import LUMA, Size
-from ..studio import constant
+from ..imaging.pictures import LUMA, Size
+from ..runtime.devices import constant
 from . import fused
-from .composite import MAX_ALPHA, Pairs, accumulate, add, over
-from .sheet import BORDER, SHADOW, Sheet, level_for
-from .tiles import Bins, bin_marks
+from .atlas import BORDER, SHADOW, Atlas, level_for
+from .binning import bin_marks
+from .compositors import MAX_ALPHA, Pairs, accumulate, add, over
+from .tiles import Bins
 from .view import View
 
 SHADOW_DROP = (0.03, 0.05)  # right and down, as a share of the patch's size
@@ -25,7 +26,7 @@ class Stamps(NamedTuple):
     """Patches as the kernels take them."""
 
     numbers: Tensor  # [B, N, 16]: x and y in px; px to texels, 2×2; colour matrix, 3×3; weight
-    slots: Tensor  # [B, N, 3] int32: offset, width and height in the sheet
+    slots: Tensor  # [B, N, 3] int32: offset, width and height in the atlas
 
 
 def affine(patches: Tensor) -> Tensor:
@@ -52,7 +53,7 @@ def stamps(
     patches: Tensor,  # [B, N, Patch.COLUMNS]
     sources: Tensor,  # [B, N]
     weights: Tensor,  # [B, N]: opacity when ordered, else the weight in the sum
-    sheet: Sheet,
+    atlas: Atlas,
     view: View,
     shadow: float = 0.0,
 ) -> Stamps:
@@ -64,9 +65,9 @@ def stamps(
     colour = colour_matrix(patches).flatten(-2)
 
     def stamp(level: Tensor | int, centre: Tensor, weights: Tensor) -> Stamps:
-        to_texels = inverse.unflatten(-1, (2, 2)) * sheet.density[sources, level][..., None]
+        to_texels = inverse.unflatten(-1, (2, 2)) * atlas.density[sources, level][..., None]
         numbers = torch.cat([centre, to_texels.flatten(-2), colour, weights[..., None]], -1)
-        return Stamps(numbers, sheet.slots[sources, level])
+        return Stamps(numbers, atlas.slots[sources, level])
 
     paper = stamp(levels(patches, view), centre, weights)
     if not shadow:
@@ -76,17 +77,17 @@ def stamps(
     return Stamps(*(torch.stack(both, 2).flatten(1, 2) for both in zip(cast, paper, strict=True)))
 
 
-def draw_patches(marks: Stamps, sheet: Sheet, size: Size, ordered: bool) -> Tensor:
+def draw_patches(marks: Stamps, atlas: Atlas, view: View, ordered: bool) -> Tensor:
     """`[B, 4, H, W]`: premultiplied colour and alpha, composited lowest first or summed by weight."""
-    batch = len(marks.numbers)
+    batch, size = len(marks.numbers), view.size
     if marks.numbers.shape[1] == 0:
         return marks.numbers.new_zeros(batch, 4, *size)
     with torch.no_grad():
-        bins = bin_marks(_boxes(marks), size)
+        bins = bin_marks(_boxes(marks), size, view.capacity)
     numbers, slots = marks.numbers.flatten(0, 1), marks.slots.flatten(0, 1)
     if kernels := fused.kernels(numbers.device):
-        return _Fused.apply(numbers, (slots, sheet.texels, bins, ordered), (batch, 4, *size), kernels)
-    return _definition(numbers, slots, sheet.texels, bins, ordered, batch, size)
+        return _Fused.apply(numbers, (slots, atlas.texels, bins, ordered), (batch, 4, *size), kernels)
+    return _definition(numbers, slots, atlas.texels, bins, ordered, batch, size)
 
 
 def _boxes(marks: Stamps) -> Tensor:

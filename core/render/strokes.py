@@ -6,31 +6,23 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..artwork import Stroke
-from ..medium import Medium
-from ..pictures import Size
-from ..studio import constant
+from ..artwork import Medium, Stroke
+from ..imaging.pictures import Size
+from ..runtime.devices import constant
 from . import bristles, fused
+from .binning import bin_marks
 from .bristles import ACROSS, ALONG
-from .composite import MAX_ALPHA, Pairs, accumulate, over
-from .tiles import Bins, bin_marks
+from .brush import GATE, Brush
+from .compositors import MAX_ALPHA, Pairs, accumulate, over
+from .tiles import Bins
 from .view import View
 
 EDGE = 1.5  # px; a smoothstep this wide is as steep as a one-pixel box filter
-GATE = 2.5  # how sharply wetness turns paint on
 
 
 class Painted(NamedTuple):
     colour: Tensor  # [B, 3, H, W], the strokes over what was under them
     surface: Tensor  # [B, 2, H, W], the strokes' own cover and height in px; carries no gradient
-
-
-class Brush(NamedTuple):
-    """What the kernels need besides the strokes' shapes. None of it has a gradient."""
-
-    numbers: Tensor  # [8]: edge, backward edge, bluntness, streaks, 1 / fray, dryness, rim, pivot
-    lookups: Tensor  # [B * N, 6]: texels per px and offset, along then across; level's start; thickness
-    table: Tensor | None  # from `bristles.table`
 
 
 def draw_strokes(
@@ -52,7 +44,7 @@ def draw_strokes(
     shapes = _shapes(strokes, view)
     with torch.no_grad():
         brush = _brush(strokes, shapes, medium, edge, edge if backward_edge is None else backward_edge)
-        bins = bin_marks(_boxes(shapes, brush.numbers), view.size)
+        bins = bin_marks(_boxes(shapes, brush.numbers), view.size, view.capacity)
     shapes = shapes.flatten(0, 1)
     if kernels := fused.kernels(strokes.device):
         return Painted(*_Fused.apply(shapes, under, brush, bins, kernels))

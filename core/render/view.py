@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from ..pictures import Size
-from ..sampling import read
+from ..imaging.pictures import Size
+from ..imaging.sampling import read
+from .capacity import PairCapacity
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,11 @@ class View:
     size: Size
     top: int = 0
     left: int = 0
+    capacity: PairCapacity | None = None  # for a view that is drawn in a loop's steps
 
     @classmethod
-    def whole(cls, canvas: Size) -> "View":
-        return cls(canvas, canvas)
+    def whole(cls, canvas: Size, capacity: PairCapacity | None = None) -> "View":
+        return cls(canvas, canvas, capacity=capacity)
 
     @property
     def scale(self) -> int:

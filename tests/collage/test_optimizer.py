@@ -18,10 +18,10 @@ from comfyui_atelier.core.artwork import Blend, Patch
 from comfyui_atelier.core.collage import evolution
 from comfyui_atelier.core.collage.regions import briefs
 from comfyui_atelier.core.collage.transforms import Transforms
+from comfyui_atelier.core.imaging.pictures import from_image
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Brief, Critic, Gaze
 from comfyui_atelier.core.objectives.pixels import psnr
-from comfyui_atelier.core.pictures import from_image
 
 TARGET = making.photo("coffee")
 

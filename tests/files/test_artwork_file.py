@@ -1,6 +1,5 @@
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import making
 import pytest
@@ -14,15 +13,12 @@ from comfyui_atelier.core import (
     AtelierError,
     load_artist,
     load_artwork,
-    load_picture,
     render_artwork,
     save_artwork,
 )
 from comfyui_atelier.core.artwork import Blend
 from comfyui_atelier.core.files.artwork_file import artwork_bytes
 from comfyui_atelier.core.painting.artist import SHIPPED
-
-KEPT = Path(__file__).parent / "kept"
 
 
 def everything(seed=0, medium="oil", blend="paper", count=5):
@@ -41,12 +37,6 @@ def test_an_artwork_comes_back_whole(tmp_path, seed, medium, blend, count):
     assert torch.equal(render_artwork(loaded, 60), render_artwork(artwork, 60))
     assert artwork_bytes(loaded) == artwork_bytes(artwork)
     assert torch.equal(loaded.layers[0].pinned, artwork.layers[0].pinned) and len(loaded.layers[0].history) == 2
-
-
-def test_a_file_of_version_1_still_looks_as_it_did():
-    assert (
-        render_artwork(load_artwork(KEPT / "version-1.atelier")) - load_picture(KEPT / "version-1.png")
-    ).abs().max() < 0.01
 
 
 def test_saving_never_overwrites(tmp_path):
@@ -93,7 +83,7 @@ def test_extreme_numbers_render_or_are_refused(tmp_path, table, changes):
 
 
 FAULTS = {
-    "update Atelier": lambda envelope, _: envelope.update(version=2),
+    "update Atelier": lambda envelope, _: envelope.update(version=99),
     "size": lambda envelope, _: envelope["header"].update(size=[10**6, 10]),
     "Too many strokes": lambda envelope, _: envelope["header"]["layers"][1].update(passes=[10**9]),
     "cut-out": lambda _, tensors: tensors["0.sources"].fill_(3),

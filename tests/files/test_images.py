@@ -15,7 +15,7 @@ from PIL import Image, ImageCms
 
 from comfyui_atelier.core import AtelierError, load_picture, save_picture
 from comfyui_atelier.core.files.images import image_format, read_image
-from comfyui_atelier.core.pictures import as_mask, from_image
+from comfyui_atelier.core.imaging.pictures import as_mask, from_image
 
 CLEAN = making.sample("coffee").resize((96, 64))
 GREY = CLEAN.convert("L")

@@ -18,7 +18,7 @@ from pathlib import Path
 import aiohttp
 
 from comfyui_atelier.core.files.images import read_image
-from comfyui_atelier.core.pictures import from_image
+from comfyui_atelier.core.imaging.pictures import from_image
 
 ROOT = Path(__file__).parents[2]
 

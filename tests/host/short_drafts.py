@@ -8,7 +8,9 @@ NODE_CLASS_MAPPINGS = {}
 
 
 def shorten(prompt):
-    (imagination,) = (module for name, module in list(sys.modules.items()) if name.endswith(".core.imagination"))
+    (imagination,) = (
+        module for name, module in list(sys.modules.items()) if name.endswith(".core.imagination.transfer")
+    )
     imagination.LADDERS["draft"] = ((128, 4),)
     return prompt
 

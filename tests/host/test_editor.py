@@ -13,9 +13,9 @@ from playwright.sync_api import expect
 
 from comfyui_atelier import core
 from comfyui_atelier.core.artwork import Cutout, Patch, PatchLayer
-from comfyui_atelier.core.collage.edits import apply_edits, open_snapshot, parse_edits, take_snapshot
+from comfyui_atelier.core.collage.editor.edits import apply_edits, open_snapshot, parse_edits, take_snapshot
 from comfyui_atelier.core.files.images import read_image
-from comfyui_atelier.core.pictures import from_image
+from comfyui_atelier.core.imaging.pictures import from_image
 
 expect.set_options(timeout=30_000)
 

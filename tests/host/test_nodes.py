@@ -11,7 +11,7 @@ from PIL import Image
 from reference import help_page
 
 from comfyui_atelier import core
-from comfyui_atelier.core.collage.edits import take_snapshot
+from comfyui_atelier.core.collage.editor.edits import take_snapshot
 
 CAT = ("AtelierSamplePhotograph", {"name": "cat"})
 QUICKLY = {"effort": "instant", "strokes": 200, "size": 128}

@@ -7,8 +7,8 @@ from comfy_server import ROOT, Failed
 
 from comfyui_atelier import core
 from comfyui_atelier.core.files.images import read_image
+from comfyui_atelier.core.imaging.pictures import resize
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
-from comfyui_atelier.core.pictures import resize
 
 TEMPLATES = sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
 SUBJECTS = {

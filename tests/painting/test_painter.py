@@ -17,9 +17,9 @@ from comfyui_atelier.core import (
     render_artwork,
 )
 from comfyui_atelier.core.artwork import Stroke
+from comfyui_atelier.core.imaging.pictures import from_image
 from comfyui_atelier.core.objectives.pixels import psnr
 from comfyui_atelier.core.painting.media import palette_of
-from comfyui_atelier.core.pictures import from_image
 
 
 @pytest.fixture

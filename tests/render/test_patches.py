@@ -8,16 +8,16 @@ from plain_collage import whole_canvas
 
 from comfyui_atelier.core.artwork import Blend, Cutout, Patch
 from comfyui_atelier.core.render import fused
+from comfyui_atelier.core.render.atlas import LEVELS, Atlas
 from comfyui_atelier.core.render.blends import Paste, paste
 from comfyui_atelier.core.render.patches import draw_patches, stamps
-from comfyui_atelier.core.render.sheet import LEVELS, Sheet
 from comfyui_atelier.core.render.view import View
 
 BLENDS = Blend.__args__
 
 
-def sheet_of(cutouts, device="cpu"):
-    return Sheet(cutouts, [(source, level) for source in range(len(cutouts)) for level in range(LEVELS + 1)], device)
+def atlas_of(cutouts, device="cpu"):
+    return Atlas(cutouts, [(source, level) for source in range(len(cutouts)) for level in range(LEVELS + 1)], device)
 
 
 def drawn(patches, how, device="cpu", size=(53, 70)):
@@ -26,7 +26,7 @@ def drawn(patches, how, device="cpu", size=(53, 70)):
     probe = torch.rand(len(patches), 3, *size, generator=torch.Generator().manual_seed(1)).to(device) - 0.5
     opacity = 0.6 + 0.4 * patches[..., Patch.ORDER]
     under = torch.full((), 0.3, device=device)
-    picture, _ = paste(patches, sources, sheet_of(making.cutouts(), device), how, under, View.whole(size), opacity)
+    picture, _ = paste(patches, sources, atlas_of(making.cutouts(), device), how, under, View.whole(size), opacity)
     return picture.detach().cpu(), torch.autograd.grad((picture * probe).sum(), patches)[0].cpu()
 
 
@@ -60,7 +60,7 @@ def test_blends_match_the_paper_written_plainly(blend):
     patches[..., Patch.HUE], patches[..., Patch.SATURATION] = 0, 1
     patches[..., Patch.SIZE] += 0.15  # large enough to be drawn from the originals, as the reference is
     sources = torch.arange(9)[None] % 3
-    found, _ = paste(patches, sources, sheet_of(cutouts), Paste(blend), torch.zeros(()), View.whole(size))
+    found, _ = paste(patches, sources, atlas_of(cutouts), Paste(blend), torch.zeros(()), View.whole(size))
     wanted = whole_canvas(cutouts, sources[0], size)(patches, blend)
     assert (found - wanted).abs().max() < 0.03 and (found - wanted).abs().mean() < 1e-3
 
@@ -71,14 +71,14 @@ def test_definition_matches_finite_differences(ordered):
     smooth = [
         Cutout(c.name, ImageOps.expand(c.image, 16).filter(ImageFilter.GaussianBlur(6))) for c in making.cutouts()
     ]
-    patches, sheet = making.patches(1, 3, seed=5), sheet_of(smooth)
+    patches, atlas = making.patches(1, 3, seed=5), atlas_of(smooth)
     patches[..., :2], patches[..., Patch.SIZE] = 0.4 + 0.2 * patches[..., :2], 0.25
     weight = torch.cat([making.grating(angle, 128, 47)[:, :1] - 0.5 for angle in (10, 70, 130, 40)], 1)
 
     def loss(values):
         opacity = 0.5 + 0.5 * values[..., Patch.ORDER]
-        marks = stamps(values, torch.arange(3)[None], opacity, sheet, View.whole((128, 128)), shadow=0.5)
-        return (draw_patches(marks, sheet, (128, 128), ordered) * weight).double().sum()
+        marks = stamps(values, torch.arange(3)[None], opacity, atlas, View.whole((128, 128)), shadow=0.5)
+        return (draw_patches(marks, atlas, View.whole((128, 128)), ordered) * weight).double().sum()
 
     with fused.plain_torch():
         (gradient,) = torch.autograd.grad(loss(patches.requires_grad_()), patches)

@@ -6,19 +6,21 @@ from hypothesis import strategies as st
 
 from comfyui_atelier.core import MEDIA, AtelierError, Medium
 from comfyui_atelier.core.artwork import Stroke
-from comfyui_atelier.core.render import composite, fused, tiles
+from comfyui_atelier.core.render import compositors, fused
 from comfyui_atelier.core.render import strokes as renderer
+from comfyui_atelier.core.render.binning import bin_marks
+from comfyui_atelier.core.render.capacity import PairCapacity
 from comfyui_atelier.core.render.strokes import draw_strokes
 from comfyui_atelier.core.render.view import View
 
 SIZE = (53, 70)  # not a whole number of tiles
 
 
-def drawn(strokes, medium, device="cpu", size=SIZE, edges=(1.5, 3.0)):
+def drawn(strokes, medium, device="cpu", size=SIZE, edges=(1.5, 3.0), capacity=None):
     """Colour, surface, and the gradients of a random loss by the strokes and by what is under them."""
     under, probe = torch.rand(2, len(strokes), 3, *size, generator=torch.Generator().manual_seed(1)).to(device)
     strokes, under = strokes.detach().to(device).requires_grad_(), under.clone().requires_grad_()
-    painted = draw_strokes(strokes, medium, under, View.whole(size), *edges)
+    painted = draw_strokes(strokes, medium, under, View.whole(size, capacity), *edges)
     gradients = torch.autograd.grad((painted.colour * (probe - 0.5)).sum(), (strokes, under))
     return [each.detach().cpu() for each in (*painted, *gradients)]
 
@@ -95,18 +97,18 @@ def test_binning_never_clips_a_stroke(seed):
 
 def test_pairs_follow_area_and_not_the_canvas():
     box = torch.tensor([[[100.0, 100, 1, 0, 20, 4]]])
-    assert len(tiles.bin_marks(box, (256, 256)).marks) == len(tiles.bin_marks(box, (4096, 4096)).marks) <= 6
+    assert len(bin_marks(box, (256, 256)).marks) == len(bin_marks(box, (4096, 4096)).marks) <= 6
 
 
 def test_too_many_overlaps_are_refused():
     with pytest.raises(AtelierError, match="overlapping marks"):
-        tiles.bin_marks(torch.tensor([0, 0, 1, 0, 1e4, 1e4]).expand(1, 50_000, 6), (528, 528))
+        bin_marks(torch.tensor([0, 0, 1, 0, 1e4, 1e4]).expand(1, 50_000, 6), (528, 528))
 
 
 def test_the_definition_in_chunks_and_padded_gives_the_same(monkeypatch):
-    strokes, capacity = making.strokes(2, 40), tiles.Capacity(torch.device("cpu"))
+    strokes, capacity = making.strokes(2, 40), PairCapacity(torch.device("cpu"))
     wanted = drawn(strokes, MEDIA["oil"])
-    monkeypatch.setattr(composite, "PAIRS_AT_ONCE", 37)
-    with fused.plain_torch(), capacity.applied():
-        assert_same(drawn(strokes, MEDIA["oil"]), wanted)
+    monkeypatch.setattr(compositors, "PAIRS_AT_ONCE", 37)
+    with fused.plain_torch():
+        assert_same(drawn(strokes, MEDIA["oil"], capacity=capacity), wanted)
     assert not capacity.overflowed

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ... import limits
-from ...pictures import Size
-from ..strokes import Brush
+from ...imaging.pictures import Size
+from ...runtime import limits
+from ..brush import Brush
 from ..tiles import Bins, grid
 from . import patches, strokes, tiles
 from .jit import launch, sum_by_mark

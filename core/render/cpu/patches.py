@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import prange
 
-from ..composite import MAX_ALPHA
+from ..compositors import MAX_ALPHA
 from ..tiles import AREA
 from .jit import HALF, ONE, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
 

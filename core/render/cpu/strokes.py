@@ -10,8 +10,8 @@ import numpy as np
 from numba import prange
 
 from ..bristles import ACROSS, ALONG
-from ..composite import MAX_ALPHA
-from ..strokes import GATE
+from ..brush import GATE
+from ..compositors import MAX_ALPHA
 from ..tiles import AREA
 from .jit import HALF, ONE, THREE, TWO, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
 

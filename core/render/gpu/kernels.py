@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..composite import MAX_ALPHA
-from ..strokes import Brush
+from ..brush import Brush
+from ..compositors import MAX_ALPHA
 from ..tiles import Bins
 from . import patches, strokes
 

@@ -3,13 +3,13 @@
 import triton
 import triton.language as tl
 
-from .. import bristles, composite, strokes
+from .. import bristles, brush, compositors
 from .tile import AREA, add_sum, clamp, kernel, load_colour, pixels, store_colour
 
 ALONG = tl.constexpr(bristles.ALONG)
 ACROSS = tl.constexpr(bristles.ACROSS)
-MAX_ALPHA = tl.constexpr(composite.MAX_ALPHA)
-GATE = tl.constexpr(strokes.GATE)
+MAX_ALPHA = tl.constexpr(compositors.MAX_ALPHA)
+GATE = tl.constexpr(brush.GATE)
 
 
 @triton.jit

@@ -1,0 +1,7 @@
+"""The data model: marks, the layers that hold them, and the medium of a layer of strokes."""
+
+from .layers import Artwork, Blend, Layer, PatchLayer, StrokeLayer
+from .marks import Cutout, Patch, Stroke
+from .medium import Medium
+
+__all__ = ["Artwork", "Blend", "Cutout", "Layer", "Medium", "Patch", "PatchLayer", "Stroke", "StrokeLayer"]

@@ -1,0 +1,49 @@
+"""The demo."""
+
+from argparse import Namespace
+
+from ...artwork import Artwork
+from ...collage.optimizer import make_collage
+from ...collage.settings import CollageSettings
+from ...export.formats import export_artwork
+from ...imagination.transfer import ImagineSettings, imagine
+from ...imaging.pictures import from_image
+from ...imaging.samples import sample
+from ...painting.artist import load_artist
+from ...painting.media import DEFAULT_MEDIUM
+from ...painting.painter import PaintSettings, paint
+from ..arguments import (
+    FOLDER,
+    Commands,
+    add_command,
+    add_result,
+)
+from ..results import Results
+from ..terminal import TerminalStudio
+
+
+def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
+    """Make a painting, an inspired painting and a collage from built-in samples."""
+    common, oil = {"seed": given.seed, "size": given.size}, load_artist(DEFAULT_MEDIUM)
+    studio.compile()
+
+    def keep(artwork: Artwork, name: str) -> None:
+        export_artwork(artwork, given.output / f"{name}.png", studio=studio.part(1, 1))
+
+    keep(paint(from_image(sample("cat")), oil, PaintSettings(**common), studio=studio.part(0, 0.1)), "painting")
+    subject, inspiration = from_image(sample("coffee")), from_image(sample("grass"))
+    dream = imagine(
+        subject, inspiration, ImagineSettings(seed=given.seed, effort="draft", scale=2), studio=studio.part(0.1, 0.25)
+    )
+    keep(paint(dream, oil, PaintSettings(**common), studio=studio.part(0.25, 0.35)), "inspired")
+    keep(
+        make_collage(None, CollageSettings(prompt="a rooster", **common), studio=studio.part(0.35, 1)).artwork,
+        "collage",
+    )
+    return {"output": str(given.output)}
+
+
+def register(commands: Commands) -> None:
+    one = add_command(commands, run_demo, None)
+    add_result(one, FOLDER, "DIR")
+    one.add_argument("--size", type=int, default=1024, help="The long side in px.")

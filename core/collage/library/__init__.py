@@ -1,0 +1,1 @@
+"""Where cut-outs come from."""

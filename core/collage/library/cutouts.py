@@ -1,0 +1,121 @@
+"""Cuts objects out of pictures: by their alpha, by a mask, or by flooding a plain background."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from ...imaging.pictures import with_long_side
+
+_WORKING_SIDE = 1024  # px at which edges are found; the cut-out keeps its own pixels
+_FAINT = 4  # of 255: alpha that doesn't count towards a cut-out's bounds
+
+
+def trimmed(image: Image.Image) -> Image.Image | None:
+    """An RGBA picture without its transparent margin or any hidden colour, or None if it is empty."""
+    box = image.getchannel("A").point(lambda alpha: alpha > _FAINT).getbbox()
+    if box is None:
+        return None
+    pixels = np.array(image.crop(box))
+    pixels[pixels[..., 3] == 0] = 0
+    return Image.fromarray(pixels)
+
+
+def _small(image: Image.Image) -> np.ndarray:
+    size = with_long_side(image.size, min(_WORKING_SIDE, max(image.size)))
+    return np.asarray(image.resize(size, Image.Resampling.BOX), np.float32)
+
+
+def flooded(image: Image.Image) -> Image.Image | None:
+    """The object on a plain background, as RGBA at the picture's size. None if the background isn't plain."""
+    pixels = _small(image.convert("RGB"))
+    backdrop, noise, plain_share = _backdrop(pixels)
+    if plain_share < 0.7:
+        return None
+    distance = np.linalg.norm(ndimage.gaussian_filter(pixels - backdrop, (0.7, 0.7, 0)), axis=2)
+    # JPEG rings for a block's width around a strong edge.
+    alike = distance < 4 + 3 * noise + 0.02 * ndimage.maximum_filter(distance, 17)
+    # Opening first keeps the flood from leaking in through a thin gap in a pale outline.
+    areas, count = ndimage.label(ndimage.binary_opening(alike, iterations=1, border_value=1))
+    outside = np.zeros(count + 1, bool)
+    outside[np.concatenate([areas[0], areas[-1], areas[:, 0], areas[:, -1]])] = True
+    if np.ptp(backdrop.mean((0, 1))) > 40:  # an enclosed area of a coloured backdrop is a hole; of white, a highlight
+        outside[1:] |= ndimage.mean(distance, areas, np.arange(1, count + 1)) < 3 + 2 * noise
+    outside[0] = False
+    inside = _without_specks(~outside[areas])
+    if not 0.005 < inside.mean() < 0.97:
+        return None
+
+    # Backdrop shows between hairs and spines, so near the outline only strong colour counts as solid.
+    depth = ndimage.distance_transform_cdt(inside)
+    solid = (depth > 8) | ((depth > 3) & (distance > 0.3 * ndimage.maximum_filter(distance, 11)))
+    colour = _spread(pixels, solid | _ridges(distance, inside))
+    # Near the edge a pixel is a mix of the object's colour and the backdrop's. Its alpha is how much.
+    contrast = colour - backdrop
+    mix = ((pixels - backdrop) * contrast).sum(2) / (np.square(contrast).sum(2) + 1)
+    alpha = np.where(solid, 1, np.clip((mix - 0.15) / 0.7, 0, 1) * inside)
+    return _assembled(image, colour, alpha)
+
+
+def _backdrop(pixels: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """A smooth surface through the border's colours, the border's noise, and the share that fits."""
+    height, width = pixels.shape[:2]
+    y, x = np.meshgrid(np.linspace(-1, 1, height, dtype="f"), np.linspace(-1, 1, width, dtype="f"), indexing="ij")
+    terms = np.stack([np.ones_like(x), x, y, x * y, x * x + y * y - 1.3], -1)
+    border = np.maximum(abs(x), abs(y)) > 0.96
+    known, colours = terms[border], pixels[border]
+    miss = np.linalg.norm(colours - np.median(colours, 0), axis=1)
+    for _ in range(3):  # an object may touch the border
+        near = miss <= 3 * np.median(miss) + 2
+        fit = np.linalg.lstsq(known[near], colours[near], rcond=None)[0]
+        miss = np.linalg.norm(colours - known @ fit, axis=1)
+    return terms @ fit, float(np.median(miss)), float((miss < 12).mean())
+
+
+def _without_specks(inside: np.ndarray) -> np.ndarray:
+    parts, _ = ndimage.label(inside)
+    sizes = np.bincount(parts.ravel())[1:]
+    return np.append(False, sizes > 0.01 * sizes.max(initial=0))[parts]
+
+
+def _ridges(distance: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """The purest pixels of parts too thin to have a solid middle."""
+    return (
+        inside
+        & (distance >= 0.85 * ndimage.maximum_filter(distance, 7))
+        & (distance > 0.15 * ndimage.maximum_filter(distance, 21))
+    )
+
+
+def _spread(pixels: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Each pixel in the colour of the nearest known one."""
+    if not known.any():
+        return pixels
+    return pixels[tuple(ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True))]
+
+
+def _assembled(image: Image.Image, colour: np.ndarray, alpha: np.ndarray) -> Image.Image:
+    """The picture's own pixels where it is solid, and `colour` along its soft edge, so there is no halo."""
+
+    def full_size(values: np.ndarray) -> Image.Image:
+        return Image.fromarray(values.round().astype(np.uint8)).resize(image.size, Image.Resampling.BILINEAR)
+
+    core = ndimage.binary_erosion(alpha > 0.98, border_value=1)
+    result = Image.composite(image.convert("RGB"), full_size(colour), full_size(core * 255.0))
+    result.putalpha(full_size(alpha * 255))
+    return result
+
+
+def masked(image: Image.Image, mask: Image.Image) -> list[Image.Image]:
+    """One RGBA picture for each separate object that is white in the mask."""
+    pixels = _small(image.convert("RGB"))
+    alpha = np.asarray(mask.resize(pixels.shape[1::-1], Image.Resampling.BILINEAR), np.float32) / 255
+    near = max(alpha.shape) // 100 * 2 + 1  # pieces this close belong to one object
+    groups, count = ndimage.label(ndimage.maximum_filter(alpha > 0.1, near))
+    sizes = ndimage.sum(alpha, groups, np.arange(1, count + 1))
+    colour = _spread(
+        pixels, ndimage.binary_erosion(alpha > 0.9, border_value=1) | (ndimage.maximum_filter(alpha, 7) < 0.9)
+    )
+    return [
+        _assembled(image, colour, alpha * (groups == g + 1))
+        for g in np.flatnonzero(sizes > 0.02 * sizes.max(initial=0))
+    ]

@@ -1,0 +1,1 @@
+"""The inspiration procedure: style transfer, and Dirdist as an instrument."""

@@ -1,0 +1,158 @@
+"""Sizes, colour, alpha and conversions: the small operations that every job needs."""
+
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import Tensor
+
+from ..runtime import limits
+from ..runtime.devices import constant
+from ..runtime.errors import AtelierError
+
+Size = tuple[int, int]  # height, width
+
+LUMA = (0.299, 0.587, 0.114)
+
+
+def size_of(picture: Tensor) -> Size:
+    return picture.shape[-2], picture.shape[-1]
+
+
+def scaled(size: Size, factor: float) -> Size:
+    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def with_long_side(size: Size, side: int) -> Size:
+    return scaled(size, side / max(size))
+
+
+def output_size(size: Size, side: int) -> Size:
+    """`size` with its long side set to `side`, or as it is for 0."""
+    limits.at_most(side or max(size), limits.SIDE, "pixels on the long side")
+    return with_long_side(size, side) if side else size
+
+
+def resize(picture: Tensor, size: Size, mode: str = "bilinear") -> Tensor:
+    if size_of(picture) == size:
+        return picture
+    return F.interpolate(picture, size, mode=mode, antialias=size[0] < picture.shape[-2])
+
+
+def shrink(picture: Tensor, side: int) -> Tensor:
+    """The picture with a long side of at most `side`."""
+    size = size_of(picture)
+    return resize(picture, with_long_side(size, min(side, max(size))))
+
+
+def cover(picture: Tensor, size: Size) -> Tensor:
+    """The picture cropped about its centre to the shape of `size`, then resized to it."""
+    height, width = size_of(picture)
+    rows, columns = scaled(size, min(height / size[0], width / size[1]))
+    top, left = (height - rows) // 2, (width - columns) // 2
+    return resize(picture[..., top : top + rows, left : left + columns], size)
+
+
+def blur(picture: Tensor, sigma: float) -> Tensor:
+    """A Gaussian blur. Wide ones are taken at a lower resolution, so the cost doesn't grow with σ."""
+    if sigma < 0.3:
+        return picture
+    if sigma > 4:
+        size, factor = size_of(picture), 2 / sigma
+        return resize(blur(resize(picture, scaled(size, factor)), 1.9), size)
+    reach = math.ceil(3 * sigma)
+    weights = torch.arange(-reach, reach + 1, device=picture.device).div(sigma).square().mul(-0.5).softmax(0)
+    planes = F.pad(picture, [reach] * 4, mode="replicate").flatten(0, 1)
+    for _ in range(2):
+        # Columns pose as channels, which is the layout that depthwise convolutions are fast in.
+        columns = planes[:, :, None].permute(0, 3, 1, 2)
+        kernel = weights.view(1, 1, -1, 1).expand(columns.shape[1], -1, -1, -1)
+        planes = F.conv2d(columns, kernel, groups=len(kernel))[..., 0].contiguous()
+    return planes.view(picture.shape)
+
+
+def per_channel(values: tuple[float, ...], like: Tensor) -> Tensor:
+    """A colour, shaped to broadcast over pictures."""
+    return constant(values, like.device).view(1, -1, 1, 1)
+
+
+def luma(picture: Tensor) -> Tensor:
+    return (picture * per_channel(LUMA, picture)).sum(1, keepdim=True)
+
+
+def split_alpha(picture: Tensor) -> tuple[Tensor, Tensor | None]:
+    """Any picture as clean RGB over white, and its alpha if some of it is transparent.
+
+    Every job passes its input through here. The result is always a new tensor.
+    """
+    if picture.dim() != 4 or not 1 <= picture.shape[1] <= 4 or picture.numel() == 0:
+        raise AtelierError(f"A picture must be [B, C, H, W] with 1 to 4 channels, not {list(picture.shape)}.")
+    limits.at_most(math.prod(size_of(picture)), limits.PIXELS, "pixels in one picture")
+    # The host's images come with their channels last, on which most operations are slower.
+    clean = torch.empty(picture.shape, dtype=torch.float32, device=picture.device)
+    picture = torch.clamp(picture.detach().float(), 0, 1, out=clean).nan_to_num_(0.0)
+    if picture.shape[1] in (1, 3):
+        return picture.expand(-1, 3, -1, -1), None
+    colour, alpha = picture[:, :-1].expand(-1, 3, -1, -1), picture[:, -1:]
+    return (colour, None) if alpha.min() == 1 else (1 + (colour - 1) * alpha, alpha)
+
+
+def with_alpha(over_white: Tensor, alpha: Tensor | None) -> Tensor:
+    """The inverse of `split_alpha`."""
+    if alpha is None:
+        return over_white
+    return torch.cat([(1 + (over_white - 1) / alpha.clamp(min=1e-3)).clamp_(0, 1), alpha], 1)
+
+
+def opaque(picture: Tensor) -> Tensor:
+    return split_alpha(picture)[0]
+
+
+def single(picture: Tensor, what: str) -> Tensor:
+    """Refuse a batch where a job makes one artwork."""
+    if picture.dim() == 4 and len(picture) > 1:
+        raise AtelierError(f"The {what} must be one picture, not a batch of {len(picture)}.")
+    return picture
+
+
+def as_mask(picture: Tensor) -> Tensor:
+    """Any one picture as a mask. What is transparent is never marked.
+
+    A drawing in white, or in black and white, marks its white. Anything else with transparency, such as a
+    background remover's cut-out, marks all that is opaque.
+    """
+    over_white, alpha = split_alpha(single(picture, "mask"))
+    if alpha is None:
+        return over_white.amax(1, keepdim=True)
+    level = with_alpha(over_white, alpha)[:, :3].mean(1, keepdim=True)
+    white, black = alpha[level > 0.95].sum(), alpha[level < 0.05].sum()
+    return level * alpha if white > 0 and white + black > 0.9 * alpha.sum() else alpha
+
+
+def fit_mask(mask: Tensor, size: Size, device: torch.device) -> Tensor:
+    """A mask of any size, stretched over a picture."""
+    return resize(as_mask(mask), size).to(device)
+
+
+def side_by_side(pictures: list[Tensor]) -> Tensor:
+    """Pictures in a row, at the height of the first."""
+    height = pictures[0].shape[-2]
+    return torch.cat([resize(p, scaled(size_of(p), height / p.shape[-2])) for p in pictures], dim=3)
+
+
+def to_bytes(picture: Tensor) -> np.ndarray:
+    """The first picture of a batch as uint8 `[H, W, C]`."""
+    levels = picture[0].detach().clamp(0, 1).mul_(255).add_(0.5).to(torch.uint8)
+    return levels.permute(1, 2, 0).contiguous().cpu().numpy()
+
+
+def to_image(picture: Tensor) -> Image.Image:
+    pixels = to_bytes(picture)
+    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+
+
+def from_image(image: Image.Image | np.ndarray) -> Tensor:
+    """An 8-bit image as a picture."""
+    return torch.from_numpy(np.atleast_3d(np.array(image))).permute(2, 0, 1)[None].contiguous() / 255

@@ -1,0 +1,22 @@
+"""The freely licensed photographs that scikit-image ships. docs/credits.md names their makers."""
+
+import functools
+
+from PIL import Image
+
+from ..runtime.errors import AtelierError
+
+# Our names, and scikit-image's.
+SAMPLES = {
+    "cat": "chelsea", "coffee": "coffee", "astronaut": "astronaut", "rocket": "rocket",
+    "grass": "grass", "gravel": "gravel", "brick": "brick", "galaxies": "hubble_deep_field",
+}  # fmt: skip
+
+
+@functools.cache
+def sample(name: str) -> Image.Image:
+    from skimage import data
+
+    if name not in SAMPLES:
+        raise AtelierError(f"There is no sample {name[:40]!r}.")
+    return Image.fromarray(getattr(data, SAMPLES[name])()).convert("RGB")

@@ -1,0 +1,1 @@
+"""The one optimisation loop, its optimisers, and its CUDA graph."""

@@ -1,0 +1,1 @@
+"""Trains an artist and its decoder from photographs."""

@@ -1,0 +1,89 @@
+"""An artist and its decoder as they are trained: the paintings that they practise on, and their loss."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from ...artwork import Medium
+from ...imaging.pictures import blur, side_by_side, size_of
+from ...render.capacity import PairCapacity
+from ...render.finish import finish
+from ...render.strokes import EDGE, draw_strokes
+from ...render.view import View
+from .. import constraints
+from ..artist import Networks
+from ..loss import PaperLoss
+from ..networks import ArtistNetwork, Decoder, Discriminator
+from ..technique import Laid, Scene, choose_ground, lay_passes
+from .settings import TrainSettings
+
+_ENTROPY_BONUS = 0.002
+
+
+class TrainingModel(Networks):
+    """The networks, with the loss that trains them as `forward`."""
+
+    def __init__(self, medium: Medium, settings: TrainSettings) -> None:
+        super().__init__()
+        self.medium, self.settings = medium, settings
+        with torch.device("meta"):
+            self.discriminator = Discriminator() if settings.discriminator else None
+
+    def forward(
+        self, subject: Tensor, generator: torch.Generator, capacity: PairCapacity | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The loss, and the first subject beside its painting and its reconstruction."""
+        medium, network = self.medium, None if self.settings.classic else self.artist
+        ground = choose_ground(network, medium, subject)
+        if not medium.ground:
+            # A whole picture's ground is further from each of its parts than a crop's is from the crop.
+            stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
+            stray = 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]
+            ground = (ground + stray * (0.05 if len(medium.colours) == 1 else 1)).clamp(0, 1)
+        painting, entropy = study(network, medium, subject, ground, generator, capacity)
+        judge = PaperLoss(subject, medium, self.settings.realism)
+        loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium))
+        loss = loss - _ENTROPY_BONUS * entropy
+        if self.discriminator is not None:
+            loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
+        return loss, side_by_side([picture[:1].detach() for picture in (subject, painting, reconstruction)])
+
+
+def study(
+    network: ArtistNetwork | None,
+    medium: Medium,
+    subject: Tensor,
+    ground: Tensor,
+    generator: torch.Generator,
+    capacity: PairCapacity | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Paintings of square subjects at the decoder's scale, and the mean entropy of their strokes' starts."""
+    view = View.whole(size_of(subject), capacity)
+    medium = medium.but(strokes=round((view.scale / Decoder.SPACING) ** 2))
+    scene = Scene(subject, ground, view.size, 1 / math.sqrt(medium.strokes), capacity=capacity)
+    passes = constraints.plan(medium, medium.strokes, scene.spacing)
+    laid = Laid.together(lay_passes(network, medium, scene, passes, generator))
+    painted = draw_strokes(constraints.on_palette(laid.strokes, medium), medium, ground, view, EDGE, 1.5 * EDGE)
+    return finish(painted, medium, view), laid.entropy.mean()
+
+
+def softened(paintings: Tensor, generator: torch.Generator) -> Tensor:
+    """Each blurred by chance, since a painting may come to the decoder with fewer pixels than it works at."""
+    chance = torch.rand(len(paintings), 1, 1, 1, generator=generator, device=paintings.device)
+    return torch.lerp(paintings, blur(paintings, 1.0), (1.6 * chance - 0.3).clamp(0, 1))
+
+
+def named_parts(network: nn.Module, vector: Tensor) -> dict[str, Tensor]:
+    """A flat vector as a network's weights."""
+    shapes = {name: parameter.shape for name, parameter in network.named_parameters()}
+    parts = vector.split([shape.numel() for shape in shapes.values()])
+    return {name: part.view(shape) for (name, shape), part in zip(shapes.items(), parts, strict=True)}
+
+
+def _adversarial(discriminator: Discriminator, real: Tensor, made: Tensor) -> Tensor:
+    """Least-squares GAN terms, each cut off from the other side's weights so that one sum trains both."""
+    frozen = {name: weight.detach() for name, weight in discriminator.named_parameters()}
+    fooling = (functional_call(discriminator, frozen, made) - 1).square().mean()
+    return fooling + (discriminator(real) - 1).square().mean() + discriminator(made.detach()).square().mean()

@@ -1,0 +1,64 @@
+"""An artist's training photographs, and random crops of them."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ...files.images import list_images, read_image
+from ...imaging.pictures import cover, from_image, opaque
+from ...runtime import limits
+from ...runtime.studio import Studio
+
+SIDE = 288  # px; each photograph is kept as a square this large
+SAMPLE_SUFFIX = ".sample.png"  # of the paintings that a training leaves beside its artist, perhaps among these
+_MOST = 20_000
+
+
+@dataclass(frozen=True)
+class Photographs:
+    pixels: Tensor  # [N, 3, SIDE, SIDE] uint8
+    digests: tuple[str, ...]
+
+    @classmethod
+    def from_folder(cls, folder: Path | str, *, studio: Studio | None = None) -> "Photographs":
+        paths, studio = list_images(Path(folder), but=SAMPLE_SUFFIX), studio or Studio("cpu")
+        limits.at_most(len(paths), _MOST, "training photographs")
+        squares = []
+        for path in paths:
+            studio.check()
+            squares.append(_square(from_image(read_image(path, at_least=SIDE))))
+        return cls(torch.cat(squares), tuple(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths))
+
+    @classmethod
+    def from_pictures(cls, pictures: Tensor) -> "Photographs":
+        pixels = torch.cat([_square(picture) for picture in pictures.split(1)])
+        return cls(pixels, tuple(hashlib.sha256(square.numpy().tobytes()).hexdigest() for square in pixels))
+
+    @property
+    def list_digest(self) -> str:
+        return hashlib.sha256("".join(f"{digest}\n" for digest in sorted(self.digests)).encode()).hexdigest()
+
+
+def _square(picture: Tensor) -> Tensor:
+    return cover(opaque(picture).cpu(), (SIDE, SIDE)).mul(255).round().to(torch.uint8).contiguous()
+
+
+def random_crops(pixels: Tensor, count: int, side: int, generator: torch.Generator) -> Tensor:
+    """Zoomed, tilted, mirrored and re-exposed, so that a few hundred photographs go a long way."""
+    device = pixels.device
+    chosen = pixels[torch.randint(len(pixels), (count,), generator=generator, device=device)] / 255
+    chance = torch.rand(count, 10, generator=generator, device=device) * 2 - 1
+    zoom, tilt = (0.9 * side / SIDE) ** (0.5 + 0.5 * chance[:, 0]), chance[:, 1] * math.radians(12)
+    cos, sin, mirror, slack = zoom * tilt.cos(), zoom * tilt.sin(), chance[:, 2].sign(), 1 - zoom
+    t = torch.linspace(-1, 1, 2 * side, device=device)
+    x, y = mirror[:, None, None] * t, t[:, None]
+    cos, sin, right, down = torch.stack([cos, sin, slack * chance[:, 3], slack * chance[:, 4]])[..., None, None]
+    grid = torch.stack([cos * x - sin * y + right, sin * x + cos * y + down], -1)
+    crops = F.avg_pool2d(F.grid_sample(chosen, grid, padding_mode="reflection", align_corners=False), 2)
+    gamma, gain = (0.25 * chance[:, 5:6]).exp(), 1 + 0.1 * chance[:, 6:7] + 0.06 * chance[:, 7:]
+    return (crops ** gamma[..., None, None] * gain[..., None, None]).clamp(0, 1)

@@ -1,0 +1,179 @@
+"""Trains an artist and its decoder from photographs: the job behind TrainArtist and `atelier train`.
+
+All weights live in one flat vector, so the one loop trains them, and sharing a gradient between
+processes is one all-reduce.
+"""
+
+import math
+import time
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from ...artwork import Medium
+from ...imaging.pictures import resize
+from ...imaging.plot import plot
+from ...optim.loop import Problem, cosine, optimize
+from ...optim.optimisers import Adam
+from ...render.capacity import capacity_for
+from ...runtime.devices import half_precision
+from ...runtime.errors import AtelierError
+from ...runtime.jobs import job
+from ...runtime.memory import in_smaller_pieces
+from ...runtime.studio import Studio
+from ..artist import Artist, Networks, Provenance, read_artist, save_artist
+from ..networks import initialise
+from .distributed import ProcessGroup
+from .model import TrainingModel, named_parts
+from .photographs import Photographs, random_crops
+from .polishing import polished_decoder
+from .settings import TrainSettings
+
+_TOGETHER = 0.88  # the share of the time before the decoder is polished
+_STEPS_EARNING_A_PAINTING = 10  # to polish the decoder on
+_BYTES_PER_PIXEL = 1600  # of a crop, during a step
+_CHECKPOINT_SECONDS = 60
+_PREVIEW_WIDTH = 510  # px, of a subject, its painting and its reconstruction in a row
+
+
+@job
+def train(
+    photographs: Photographs,
+    medium: Medium,
+    path: Path | str,
+    settings: TrainSettings | None = None,
+    *,
+    studio: Studio | None = None,
+) -> Artist:
+    """Train an artist into `path`, resuming the checkpoint there if it is of the same training."""
+    settings, studio = settings or TrainSettings(), studio or Studio()
+    group, (batch, crop) = ProcessGroup(studio.device), (4, 128) if studio.device.type == "cpu" else (32, 192)
+    batch, crop = settings.batch or batch, max(settings.crop or crop, 32)
+    studio.make_room(batch * crop**2 * _BYTES_PER_PIXEL)
+    least = batch if settings.batch or not group.alone else 1
+    batch = max(min(batch, studio.free_memory() // (crop**2 * _BYTES_PER_PIXEL)), least)
+
+    def attempt(batch: int) -> Artist:
+        """One that runs out of memory leaves a checkpoint, from which the next goes on."""
+        run = _Run(photographs, medium, Path(path), settings, (batch, crop), group, studio)
+        try:
+            optimize(run.problem(), studio.part(0, _TOGETHER))
+            run.polish()
+        finally:  # on Cancel and Ctrl-C too
+            artist = run.save()
+        return artist
+
+    return in_smaller_pieces(attempt, batch, least)
+
+
+class _Run:
+    def __init__(
+        self,
+        photographs: Photographs,
+        medium: Medium,
+        path: Path,
+        settings: TrainSettings,
+        batch_and_crop: tuple[int, int],
+        group: ProcessGroup,
+        studio: Studio,
+    ) -> None:
+        self.medium, self.path, self.settings, self.group, self.studio = medium, path, settings, group, studio
+        self.batch, self.crop = batch_and_crop
+        self.model = TrainingModel(medium, settings)
+        initialise(self.model, torch.Generator().manual_seed(settings.seed))
+        vector = nn.utils.parameters_to_vector(self.model.parameters()).to(studio.device)
+        self.adam = Adam(vector, rate=4e-4 * self.batch**0.33, betas=(0.9, 0.98))
+        self.provenance = Provenance(
+            settings=dict(settings), photographs=len(photographs.digests), training_list=photographs.list_digest
+        )
+        if path.exists():
+            self._resume()
+        self.pixels = photographs.pixels.to(studio.device)
+        self.began = self.saved = time.monotonic()
+        self.fraction, self.steps, self.finished = 0.0, self.provenance.steps, self.provenance.finished
+        self.generator = studio.generator((settings.seed + 1_000_003 * (self.steps + 1) + group.rank) % 2**63)
+
+    def _state(self) -> dict[str, Tensor]:
+        return {"values": self.adam.values, "mean": self.adam.mean, "variance": self.adam.variance}
+
+    def _resume(self) -> None:
+        earlier, checkpoint = read_artist(self.path)
+        assert earlier.provenance is not None
+        was, length = earlier.provenance, {"minutes": 0, "steps": 0, "batch": 0, "crop": 0}
+        same = (earlier.medium, was.training_list, was.settings | length)
+        if same != (self.medium, self.provenance.training_list, self.provenance.settings | length):
+            raise AtelierError(f"{self.path.name} holds an artist from another training: choose a new name.")
+        # A finished artist has only its weights, from which a longer run goes on.
+        assert earlier.networks is not None
+        weights = nn.utils.parameters_to_vector(earlier.networks.parameters())
+        self.adam.values[: len(weights)] = weights
+        if all(name in checkpoint and checkpoint[name].shape == own.shape for name, own in self._state().items()):
+            for name, own in self._state().items():
+                own.copy_(checkpoint[name])
+            self.adam.steps = was.steps
+        self.provenance = self.provenance.model_copy(update=was.model_dump(include={"steps", "seconds", "finished"}))
+
+    def problem(self) -> Problem:
+        device, earlier, generator = self.studio.device, self.provenance.steps, self.generator
+        capacity = capacity_for(self.studio)
+        sample = torch.zeros(1, 3, self.crop, 3 * self.crop, device=device)
+        recent, losses = torch.zeros(2, device=device), list[float]()  # the loss's sum and count since the last preview
+
+        def loss(vector: Tensor, _: Tensor) -> Tensor:
+            crops = random_crops(self.pixels, self.batch, self.crop, generator)
+            weights = named_parts(self.model, vector.to(half_precision(device)))
+            value, shown = functional_call(self.model, weights, (crops, generator, capacity))
+            sample.copy_(shown)
+            recent.add_(torch.stack([value.detach(), torch.ones_like(value)]))
+            return value
+
+        def preview() -> Tensor:
+            losses.append(float(recent[0] / recent[1]))
+            recent.zero_()
+            chart = plot(losses, "Loss", self.steps - earlier, (160, _PREVIEW_WIDTH))
+            return torch.cat([resize(sample, (_PREVIEW_WIDTH // 3, _PREVIEW_WIDTH)).cpu(), chart], 2)
+
+        def between(done: int) -> None:
+            self.steps, self.finished = earlier + done, False
+            if time.monotonic() - self.saved > _CHECKPOINT_SECONDS:
+                self.save()
+
+        def schedule(fraction: float) -> float:
+            return cosine(fraction) * min(1.0, (self.adam.steps + 1) / 30)
+
+        return Problem(
+            self.adam, loss, self._progress, schedule, preview, between, generator, self.group.share, capacity
+        )
+
+    def polish(self) -> None:
+        """It lowers the plain error alone, which would undo a discriminator's work."""
+        if self.fraction >= 1 and not self.finished and not self.settings.discriminator:
+            paintings, studio = self.steps // _STEPS_EARNING_A_PAINTING + 1, self.studio.part(_TOGETHER, 1)
+            seconds = math.inf if self.settings.steps else 60 * self.settings.minutes * (1 - _TOGETHER)
+            weights = polished_decoder(self.save(), self.pixels, paintings, seconds, self.generator, self.group, studio)
+            own = named_parts(self.model, self.adam.values)
+            for name, weight in weights.items():
+                own[f"decoder.{name}"].copy_(weight)
+        self.finished |= self.fraction >= 1
+
+    def _seconds(self) -> float:
+        return self.provenance.seconds + time.monotonic() - self.began
+
+    def _progress(self, _: int) -> float:
+        steps, minutes = self.settings.steps, self.settings.minutes
+        self.fraction = self.group.agreed(self.steps / steps if steps else self._seconds() / (60 * minutes * _TOGETHER))
+        return self.fraction
+
+    def save(self) -> Artist:
+        networks, finished = Networks(), self.finished
+        weights = named_parts(self.model, self.adam.values.half().float().cpu())
+        networks.load_state_dict({name: weights[name].clone() for name in networks.state_dict()}, assign=True)
+        so_far = {"steps": self.steps, "seconds": round(self._seconds(), 2), "finished": finished}
+        provenance = self.provenance.model_copy(update=so_far)
+        artist = Artist(self.medium, networks.requires_grad_(False), provenance, not self.settings.classic)
+        if self.group.rank == 0:
+            save_artist(artist, self.path, None if finished else self._state())
+        self.saved = time.monotonic()
+        return artist

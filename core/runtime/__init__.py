@@ -1,0 +1,1 @@
+"""What every job stands on: the studio, devices, memory, models, settings, limits and errors."""

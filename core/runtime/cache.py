@@ -1,0 +1,20 @@
+"""A cache for things that are slow to build."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class LruCache:
+    """Keeps the few most recently used things that are slow to build."""
+
+    def __init__(self, room: int) -> None:
+        self._room = room
+        self._kept: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, build: Callable[[], T]) -> T:
+        self._kept[key] = self._kept.pop(key) if key in self._kept else build()
+        if len(self._kept) > self._room:
+            del self._kept[next(iter(self._kept))]
+        return self._kept[key]

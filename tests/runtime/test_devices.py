@@ -1,0 +1,230 @@
+"""Every job on an accelerator, and the habits that make it fast there, which a CPU can check."""
+
+import copy
+import functools
+import itertools
+from pathlib import Path
+
+import making
+import pytest
+import torch
+import torchgen
+import yaml
+from stand_ins import RandomWeights
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from comfyui_atelier import core
+from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
+from comfyui_atelier.core.objectives.critic import Brief, Critic, Gaze
+from comfyui_atelier.core.optim import loop
+from comfyui_atelier.core.render import fused
+from comfyui_atelier.core.render.atlas import Atlas
+from comfyui_atelier.core.render.blends import Paste, paste
+from comfyui_atelier.core.render.capacity import PairCapacity
+from comfyui_atelier.core.render.strokes import draw_strokes
+from comfyui_atelier.core.render.view import View
+
+
+def painting(style, **settings):
+    def job(studio, _):
+        chosen = core.PaintSettings(strokes=150, **settings)
+        return core.render_artwork(
+            core.paint(making.photo(), core.load_artist(style), chosen, studio=studio), studio=studio
+        )
+
+    return job
+
+
+def collage(target=True, **settings):
+    def job(studio, _):
+        chosen = core.CollageSettings(count=20, size=128, views=2, **{"steps": 45} | settings)
+        made = core.make_collage(making.library(), chosen, target=making.photo() if target else None, studio=studio)
+        return core.render_artwork(made.artwork, studio=studio)
+
+    return job
+
+
+def imagination(studio, _):
+    return core.imagine(
+        making.photo(side=64), making.photo("gravel"), core.ImagineSettings(effort="draft"), studio=studio
+    )
+
+
+def training(studio, folder):
+    photographs = core.Photographs.from_pictures(making.photo())
+    settings = core.TrainSettings(steps=4, batch=2, discriminator=0.1)
+    artist = core.train(photographs, core.MEDIA["dabs"], folder / f"{id(studio)}.safetensors", settings, studio=studio)
+    return core.decode(making.photo(), artist, studio=studio)
+
+
+JOBS = {
+    "oil": painting("oil", dirdist=0.5),
+    "flat": painting("flat"),
+    "target collage": collage(population=2, evolve_every=10, dirdist=0.5),
+    "prompted collage": collage(prompt="a cat", steps=4),
+    "sketched collage": collage(target=False, prompt="a cat", steps=4),
+    "imagination": imagination,
+    "training": training,
+}
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("triton", [True, False])
+@pytest.mark.parametrize("name", JOBS)
+def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypatch):
+    wanted = JOBS[name](RandomWeights("cpu"), tmp_path / "cpu")
+    if not triton:
+        monkeypatch.setattr(fused, "_triton", lambda _: None)
+    with torch.inference_mode():
+        found = JOBS[name](RandomWeights("cuda"), tmp_path / "cuda")
+    # The two devices draw different random numbers, so the pictures are compared by their quality.
+    assert found.shape == wanted.shape and found.device.type == "cpu"
+    slack = 0.15 if name == "sketched collage" else 0.005  # it never saw the photograph
+    assert making.difference(found, making.photo()) < 1.3 * making.difference(wanted, making.photo()) + slack
+
+
+@pytest.mark.gpu
+def test_dirdist_and_the_decoder_on_cuda_match_the_cpu(cpu):
+    first, second, oil, cuda = making.photo(), making.photo("coffee"), core.load_artist("oil"), core.Studio("cuda")
+    assert core.compare(first, second, studio=cuda).distances == pytest.approx(
+        core.compare(first, second, studio=cpu).distances, abs=1e-3
+    )
+    assert making.difference(core.decode(first, oil, studio=cuda), core.decode(first, oil, studio=cpu)) < 3e-3
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", JOBS)
+def test_cancelling_on_cuda_frees_memory_and_the_next_run_works(name, tmp_path):
+    class Cancels(making.CancelsAfter, RandomWeights):
+        pass
+
+    counting = Cancels(10**6, "cuda")
+    JOBS[name](counting, tmp_path / "first")
+    before = torch.cuda.memory_allocated()
+    with pytest.raises(making.Cancelled):
+        JOBS[name](Cancels((10**6 - counting.left[0]) * 2 // 3, "cuda"), tmp_path / "second")
+    assert torch.cuda.memory_allocated() <= before + 2**20
+    assert JOBS[name](RandomWeights("cuda"), tmp_path / "third").isfinite().all()
+
+
+class InFp16(core.Studio):
+    """As Apple's GPUs and NVIDIA's older ones hold their models."""
+
+    def model(self, key, build):
+        return copy.deepcopy(super().model(key, build)).half()
+
+
+def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cpu, short_draft, monkeypatch):
+    def imagined(studio):
+        settings = core.ImagineSettings(effort="draft", strength=20)
+        return core.imagine(subject, making.grating(0, 32, 4), settings, studio=studio)
+
+    short_draft((32, 25))
+    subject = making.photo(side=32)
+    wanted = imagined(cpu)
+    monkeypatch.setattr(loop, "half_precision", lambda _: torch.float16)
+    assert making.difference(imagined(InFp16("cpu")), wanted) < 0.5 * making.difference(subject, wanted)
+
+
+def test_the_critic_gives_the_same_gradient_in_fp16(cpu):
+    def gradient(studio):
+        picture, gaze = making.resize(making.photo(), (160, 160)).requires_grad_(), Gaze(160, (0.6, 1), 0.07)
+        clip = load_clip(DEFAULT_MODEL, studio)
+        critic = Critic(clip, [Brief("a hen")], "", "arithmetic", gaze, (160, 160), 1, studio.generator(0))
+        return torch.autograd.grad(critic(picture).sum(), picture)[0]
+
+    wanted = gradient(cpu)
+    assert (gradient(InFp16("cpu")) - wanted).norm() < 0.2 * wanted.norm()
+
+
+class Watcher(TorchDispatchMode):
+    """Records each operation's name and shapes, and those that would make a device wait."""
+
+    WAITS = (
+        "_local_scalar_dense",
+        "nonzero",
+        "masked_select",
+        "unique",
+        "equal",
+        "lift_fresh",
+        "linalg_inv",
+        "repeat_interleave",
+    )
+
+    def __init__(self):
+        super().__init__()
+        self.operations, self.waits, self.types = [], [], set()
+
+    def names(self):
+        return {name for name, *_ in self.operations}
+
+    def __torch_dispatch__(self, function, _, arguments=(), keywords=None):
+        result = function(*arguments, **(keywords or {}))
+        name, made = function.__name__, [each for each in tree_leaves(result) if isinstance(each, torch.Tensor)]
+        self.operations.append((name, *(each.shape for each in made)))
+        self.types |= {each.dtype for each in made}
+        masks = name.startswith("index") and any(
+            getattr(each, "dtype", None) == torch.bool for each in tree_leaves(arguments[1:2])
+        )
+        if masks or name.startswith(self.WAITS):
+            self.waits.append(name)
+        return result
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_steps_keep_their_shapes_and_wait_only_to_report(name, short_draft, tmp_path, monkeypatch):
+    watcher, marks, step = Watcher(), [], loop._Step.__call__
+
+    def marked(self):
+        begun = len(watcher.operations), len(watcher.waits)
+        step(self)
+        marks.append((self, begun, (len(watcher.operations), len(watcher.waits))))
+
+    monkeypatch.setattr(loop._Step, "__call__", marked)
+    monkeypatch.setattr(loop, "REPORT_SECONDS", 1e6)  # so the only reports are after the first step and the last
+    monkeypatch.setattr(PairCapacity, "HEADROOM", 2.5)
+    short_draft((64, 30))  # enough for L-BFGS's memory to wrap
+    studio = RandomWeights("cpu")
+    studio.asynchronous = True
+    with watcher:
+        JOBS[name](studio, tmp_path)
+
+    assert len(marks) >= 4
+    for _, group in itertools.groupby(marks, key=lambda mark: mark[0]):
+        _, *steps = group
+        assert [wait for _, begun, ended in steps for wait in watcher.waits[begun[1] : ended[1]]] == []
+        # Between steps, a render of a new shape is measured once, and its constants are copied once.
+        assert len(watcher.waits[steps[0][1][1] : steps[-1][2][1]]) <= (6 if name == "flat" else 0)
+        assert len({tuple(watcher.operations[begun[0] : ended[0]]) for _, begun, ended in steps}) == 1
+    assert torch.float64 not in watcher.types
+    assert not watcher.names() & missing_on_mps()
+
+
+def test_the_plain_renderer_uses_nothing_that_mps_lacks():
+    strokes, patches, view = (
+        making.strokes(1, 4).requires_grad_(),
+        making.patches(1, 3).requires_grad_(),
+        View.whole((20, 20)),
+    )
+    atlas = Atlas(making.cutouts(), [(0, 2)], "cpu")
+    with fused.plain_torch(), Watcher() as watcher:
+        under = draw_strokes(strokes, core.MEDIA["oil"], torch.zeros(()), view).colour
+        paste(patches, torch.arange(3)[None], atlas, Paste("paper", 1), under, view)[0].sum().backward()
+    assert torch.float64 not in watcher.types and not watcher.names() & missing_on_mps()
+
+
+@functools.cache
+def missing_on_mps():
+    """By torch's own table of which devices have a kernel for each operation."""
+    table = Path(torchgen.__file__).parent / "packaged" / "ATen" / "native" / "native_functions.yaml"
+    entries = {
+        entry["func"].partition("(")[0]: entry for entry in yaml.load(table.read_text("utf-8"), yaml.CSafeLoader)
+    }
+    missing = set()
+    for name, entry in entries.items():
+        kernels = entry.get("dispatch", {}) | entries.get(entry.get("structured_delegate"), {}).get("dispatch", {})
+        devices = {device.strip() for listed in kernels for device in listed.split(",")}
+        if "CPU" in devices and "MPS" not in devices:
+            missing.add(name if "." in name else f"{name}.default")
+    return {name for name in missing if "_for_cpu" not in name}  # attention, which torch chooses by device
