@@ -54,6 +54,11 @@ def distance_to(field: Tensor, picture: Tensor, sigma: float | None = None) -> T
     return field_distance(direction_field(picture, sigma), field).flatten()
 
 
+def log_dirdist(field: Tensor, picture: Tensor, sigma: float | None = None) -> Tensor:
+    """`[B]`: Dirdist as a term of a loss. The floor stops a picture that is already exact from taking the gradient."""
+    return (distance_to(field, picture, sigma) + 0.01).log()
+
+
 class Orientation(NamedTuple):
     doubled: Tensor  # [B, 2, H, W]: cos 2θ and sin 2θ, times the field's coherence
     strength: Tensor  # [B, 1, H, W]

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..artwork import Medium
 from ..imaging.pictures import blur
-from ..objectives.dirdist import direction_field, distance_to
+from ..objectives.dirdist import direction_field, log_dirdist
 from ..objectives.pixels import log_l1
 from .constraints import in_key
 from .networks import Decoder
@@ -35,7 +35,7 @@ class PaperLoss:
         reconstruction = from_afar if decoder is None else decoder(painting)
         loss = (
             log_l1(reconstruction, self._subject, self._weight)
-            + (distance_to(self.field, reconstruction, SIGMA) + 0.01).log()
+            + log_dirdist(self.field, reconstruction, SIGMA)
             + self._realism * log_l1(from_afar, self._from_afar, self._weight)
         )
         return Judged(loss.mean(), reconstruction)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..artwork import Medium, Stroke
 from ..imaging.pictures import resize
-from ..objectives.dirdist import direction_field, distance_to
+from ..objectives.dirdist import direction_field, log_dirdist
 from ..objectives.pixels import squared_error
 from ..optim.loop import Problem, after, hold_then_fall, optimize
 from ..optim.optimisers import Adam
@@ -80,7 +80,7 @@ class _Canvas:
     def with_dirdist(self, loss: Tensor, picture: Tensor) -> Tensor:
         if self._field is None:
             return loss
-        return loss + self._dirdist * (distance_to(self._field, picture, SIGMA).mean() + 0.01).log()
+        return loss + self._dirdist * log_dirdist(self._field, picture, SIGMA).mean()
 
     def units(self, strokes: Tensor) -> Tensor:
         """For each number, a change that moves the stroke's edge by a like amount: about its half-width."""
