@@ -91,7 +91,7 @@ def styles(data: Path, _: float) -> None:
             row(f"`{name}` decoder's error", f"{ours:.4f}", f"{theirs:.4f}, fitted to {fitted_to}", ours < theirs)
 
     def loss(artist: core.Artist) -> float:
-        side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU.device)[1]
+        side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU)[1]
         decoder, some = functools.partial(decoder, medium=artist.medium), subjects[::4]
         judges = (PaperLoss(resize(subject, (side, side)), artist.medium, 1.0) for subject in some)
         return statistics.mean(

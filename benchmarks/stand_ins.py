@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from comfyui_atelier.core import Studio
 from comfyui_atelier.core.objectives.clip import Clip
 from comfyui_atelier.core.objectives.style import VGG, Vgg
-from comfyui_atelier.core.runtime.devices import half_precision
 
 
 class _Block(nn.Module):
@@ -71,7 +70,7 @@ class RandomWeights(Studio):
     def _clip(self) -> Clip:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
-            model = VitB32().to(half_precision(self.device))
+            model = VitB32().to(self.dtype)
         return Clip(model, _tokens, {"size": 224, "mean": (0.48, 0.46, 0.41), "std": (0.27, 0.26, 0.28)})
 
     def _vgg(self) -> Vgg:
@@ -79,4 +78,4 @@ class RandomWeights(Studio):
         for layer in vgg.features.values():
             nn.init.kaiming_normal_(layer.weight, generator=generator)
             layer.bias.zero_()
-        return vgg.to(dtype=half_precision(self.device), memory_format=torch.channels_last)
+        return vgg.to(dtype=self.dtype, memory_format=torch.channels_last)

@@ -11,7 +11,6 @@ from torch.func import functional_call
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ..imaging.pictures import per_channel
-from ..runtime.devices import half_precision
 from ..runtime.errors import AtelierError
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
@@ -97,6 +96,6 @@ def load_clip(name: str, studio: Studio) -> Clip:
         except (ImportError, OSError):
             raise AtelierError(f"{name}'s tokenizer needs the transformers package, and the hub once.") from None
         preprocess = open_clip.get_model_preprocess_cfg(model) | {k: known[k] for k in ("mean", "std") if k in known}
-        return Clip(model.to(half_precision(studio.device)), tokenizer, preprocess)
+        return Clip(model.to(studio.dtype), tokenizer, preprocess)
 
     return studio.model(name, build)

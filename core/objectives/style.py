@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from ..imaging.pictures import per_channel
 from ..imaging.strips import in_strips
-from ..runtime.devices import half_precision
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
 
@@ -52,7 +51,7 @@ def load_vgg(studio: Studio) -> Vgg:
         vgg, path = Vgg(), find_weights(VGG, f"timm/{VGG}", "model.safetensors", studio)
         with loading(path), safe_open(path, "pt") as file:
             vgg.load_state_dict({name: file.get_tensor(name).clone() for name in vgg.state_dict()}, assign=True)
-        dtype = half_precision(studio.device)
+        dtype = studio.dtype
         return vgg.requires_grad_(False).to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     return studio.model(VGG, build)

@@ -13,7 +13,6 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from ..runtime.devices import half_precision
 from ..runtime.errors import AtelierError
 from ..runtime.memory import roomy_heap
 from ..runtime.studio import Studio
@@ -97,7 +96,7 @@ class _Step:
         self._fraction, self._pace, self._loss, self._lost = torch.zeros(4, device=studio.device)
         self._bad = True
         # Small gradients underflow in fp16. The scale halves whenever they overflow instead.
-        scale = 2.0**14 if half_precision(studio.device) == torch.float16 else 1.0
+        scale = 2.0**14 if studio.dtype == torch.float16 else 1.0
         self._scale = torch.full((), scale, device=studio.device)
 
     def prepare(self, fraction: float) -> None:

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from ..artwork import Medium
 from ..files.container import Container
 from ..files.writing import replacing
-from ..runtime.devices import half_precision
 from ..runtime.errors import AtelierError
 from ..runtime.jobs import job
 from ..runtime.settings import Record
+from ..runtime.studio import Studio
 from .media import DEFAULT_MEDIUM, MEDIA
 from .networks import ArtistNetwork, Decoder
 
@@ -63,11 +63,11 @@ class Artist:
         return replace(self, medium=medium)
 
     @job
-    def on(self, device: torch.device) -> tuple[ArtistNetwork | None, Decoder | None]:
+    def on(self, studio: Studio) -> tuple[ArtistNetwork | None, Decoder | None]:
         """Frozen copies for one job. They are small, so nothing stays on the device afterwards."""
         if self.networks is None:
             return None, None
-        networks = copy.deepcopy(self.networks).to(device, half_precision(device))
+        networks = copy.deepcopy(self.networks).to(studio.device, studio.dtype)
         networks.to(memory_format=torch.channels_last)
         return networks.artist if self.paints else None, networks.decoder
 

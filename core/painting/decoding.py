@@ -29,7 +29,7 @@ def decode(
 ) -> Tensor:
     """The photograph that the artist's decoder recovers from each painting of a batch."""
     settings, studio = settings or DecodeSettings(), studio or Studio()
-    decoder = artist.on(studio.device)[1]
+    decoder = artist.on(studio)[1]
     if decoder is None:
         raise AtelierError("The classic technique has no decoder: paint with a trained artist to decode.")
     painting = opaque(painting)

@@ -89,7 +89,7 @@ def paint(
     settings, studio = settings or PaintSettings(), studio or Studio()
     medium, generator = medium_for(artist, settings), studio.generator(settings.seed)
     studio.make_room(2**29)
-    network, decoder = artist.on(studio.device)
+    network, decoder = artist.on(studio)
     shape = output_size(over.size if over else size_of(single(subject, "subject")), settings.size)
     subject, focus, mask = _placed(subject, focus, mask, over.size if over else None, studio.device)
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from .cache import LruCache
-from .devices import pick_device
+from .devices import half_precision, pick_device
 
 Module = TypeVar("Module", bound=nn.Module)
 Preview = Callable[[], Tensor]
@@ -23,6 +23,7 @@ class Studio:
 
     def __init__(self, device: torch.device | str | None = None, model_folders: Iterable[Path] = ()) -> None:
         self.device = pick_device(device)
+        self.dtype = half_precision(self.device)  # of networks. Marks and their gradients always stay fp32.
         self.model_folders = tuple(model_folders)
         # Reading a value back from such a device stalls it, so loops keep fixed shapes there.
         self.asynchronous = self.device.type != "cpu"
@@ -60,7 +61,7 @@ class Studio:
 
     def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
         """A large frozen model on this device, built once and kept."""
-        return _models.get((key, self.device), lambda: build().to(self.device))
+        return _models.get((key, self.device, self.dtype), lambda: build().to(self.device))
 
     def make_room(self, size: int) -> None:
         """Called before a job that needs about `size` bytes on the device."""

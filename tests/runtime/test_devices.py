@@ -1,6 +1,5 @@
 """Every job on an accelerator, and the habits that make it fast there, which a CPU can check."""
 
-import copy
 import functools
 import itertools
 from pathlib import Path
@@ -111,11 +110,12 @@ def test_cancelling_on_cuda_frees_memory_and_the_next_run_works(name, tmp_path):
 class InFp16(core.Studio):
     """As Apple's GPUs and NVIDIA's older ones hold their models."""
 
-    def model(self, key, build):
-        return copy.deepcopy(super().model(key, build)).half()
+    def __init__(self, device):
+        super().__init__(device)
+        self.dtype = torch.float16
 
 
-def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cpu, short_draft, monkeypatch):
+def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cpu, short_draft):
     def imagined(studio):
         settings = core.ImagineSettings(effort="draft", strength=20)
         return core.imagine(subject, making.grating(0, 32, 4), settings, studio=studio)
@@ -123,7 +123,6 @@ def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cp
     short_draft((32, 25))
     subject = making.photo(side=32)
     wanted = imagined(cpu)
-    monkeypatch.setattr(loop, "half_precision", lambda _: torch.float16)
     assert making.difference(imagined(InFp16("cpu")), wanted) < 0.5 * making.difference(subject, wanted)
 
 

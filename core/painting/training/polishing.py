@@ -13,7 +13,6 @@ from torch.func import functional_call
 from ...imaging.pictures import resize
 from ...optim.loop import Problem, optimize
 from ...optim.optimisers import Adam
-from ...runtime.devices import half_precision
 from ...runtime.studio import Studio
 from ..artist import Artist
 from ..networks import Decoder
@@ -48,7 +47,7 @@ def polished_decoder(
         subject, painting = (pairs[which, :, top + within[:, None], left + within].permute(0, 3, 1, 2) / 255).split(
             3, 1
         )
-        weights = named_parts(decoder, vector.to(half_precision(studio.device)))
+        weights = named_parts(decoder, vector.to(studio.dtype))
         seen = functional_call(decoder, weights, (softened(painting, generator), medium))
         return (seen - subject).abs().mean().log()
 
@@ -69,7 +68,7 @@ def _portfolio(
     artist: Artist, pixels: Tensor, count: int, seconds: float, generator: torch.Generator, studio: Studio
 ) -> Tensor:
     """`[count, 6, side, side]` uint8: subjects, and their paintings. Fewer, if the time runs out."""
-    network, medium = artist.on(studio.device)[0], artist.medium
+    network, medium = artist.on(studio)[0], artist.medium
     side = min(max(round(Decoder.SPACING * math.sqrt(medium.strokes)), 2 * _CROP), _MOST_SIDE)
     pairs, at_once = pixels.new_empty(count, 6, side, side), 8 if studio.asynchronous else 2
     end = time.monotonic() + seconds

@@ -18,7 +18,6 @@ from ...imaging.plot import plot
 from ...optim.loop import Problem, cosine, optimize
 from ...optim.optimisers import Adam
 from ...render.capacity import capacity_for
-from ...runtime.devices import half_precision
 from ...runtime.errors import AtelierError
 from ...runtime.jobs import job
 from ...runtime.memory import in_smaller_pieces
@@ -123,7 +122,7 @@ class _Run:
 
         def loss(vector: Tensor, _: Tensor) -> Tensor:
             crops = random_crops(self.pixels, self.batch, self.crop, generator)
-            weights = named_parts(self.model, vector.to(half_precision(device)))
+            weights = named_parts(self.model, vector.to(self.studio.dtype))
             value, shown = functional_call(self.model, weights, (crops, generator, capacity))
             sample.copy_(shown)
             recent.add_(torch.stack([value.detach(), torch.ones_like(value)]))
