@@ -14,13 +14,14 @@ from torch import Tensor
 from ..artwork import Artwork, Blend, Cutout, Layer, Medium, Patch, PatchLayer, Stroke, StrokeLayer
 from ..runtime import limits
 from ..runtime.errors import AtelierError
-from ..runtime.settings import Record
+from ..runtime.settings import Record, explained
 from .container import Container
 from .images import png_bytes, read_image
 from .writing import save_new
 
 SUFFIX = ".atelier"
 _LARGEST = 1e5  # of any number in a table
+_LEAST_PATCH = 1e-5  # under a pixel in the largest print; the kernels divide by a patch's size
 
 _Unit = Annotated[float, Field(ge=0, le=1)]
 _Side = Annotated[int, Field(ge=1, le=limits.SIDE)]
@@ -52,13 +53,22 @@ _CONTAINER = Container("artwork", _Header)
 
 
 def artwork_bytes(artwork: Artwork) -> bytes:
-    """The same artwork always gives the same bytes."""
+    """The same artwork always gives the same bytes. They have passed the reader's checks, so they open again."""
+    with explained("This artwork can't be saved"):
+        header, tensors, images = _taken_apart(artwork)
+    _Contents("this artwork", "This artwork can't be saved", tensors, images).artwork(header)
+    return _CONTAINER.to_bytes(header, tensors)
+
+
+def _taken_apart(artwork: Artwork) -> tuple[_Header, dict[str, Tensor], dict[str, Image.Image]]:
     tensors: dict[str, Tensor] = {}
+    images: dict[str, Image.Image] = {}
 
     def stored(image: Image.Image) -> str:
         name = "image." + hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()[:24]
         if name not in tensors:
             tensors[name] = torch.from_numpy(np.frombuffer(png_bytes(image), np.uint8).copy())
+            images[name] = image
         return name
 
     layers: list[_Strokes | _Patches] = []
@@ -78,8 +88,9 @@ def artwork_bytes(artwork: Artwork) -> bytes:
         cutouts = tuple((cutout.name, stored(cutout.image)) for cutout in layer.cutouts)
         layers.append(_Patches(cutouts=cutouts, blend=layer.blend, shadow=layer.shadow, invert=layer.invert))
     backdrop = None if artwork.backdrop is None else stored(artwork.backdrop)
-    header = _Header(size=artwork.size, background=artwork.background, backdrop=backdrop, layers=tuple(layers))
-    return _CONTAINER.to_bytes(header, tensors)
+    red, green, blue = np.clip(artwork.background, 0, 1).tolist()  # a mean of colours can round to just over 1
+    header = _Header(size=artwork.size, background=(red, green, blue), backdrop=backdrop, layers=tuple(layers))
+    return header, tensors, images
 
 
 def save_artwork(artwork: Artwork, path: Path | str) -> Path:
@@ -90,23 +101,24 @@ def save_artwork(artwork: Artwork, path: Path | str) -> Path:
 def load_artwork(path: Path | str) -> Artwork:
     path = Path(path)
     header, tensors = _CONTAINER.read(path)
-    contents = _Contents(path.name, tensors)
-    layers = tuple(contents.layer(index, layer) for index, layer in enumerate(header.layers))
-    backdrop = None if header.backdrop is None else contents.image(header.backdrop, "RGB")
-    return Artwork(header.size, header.background, layers, backdrop)
+    return _Contents(path.name, f"{path.name} is damaged", tensors, {}).artwork(header)
 
 
 class _Contents:
     """A file's tensors, trusted in nothing: the kernels index memory by what is read here."""
 
-    def __init__(self, name: str, tensors: dict[str, Tensor]) -> None:
-        self._name, self._tensors = name, tensors
-        self._images: dict[tuple[str, str], Image.Image] = {}
+    def __init__(self, name: str, refusal: str, tensors: dict[str, Tensor], decoded: dict[str, Image.Image]) -> None:
+        self._name, self._refusal, self._tensors, self._decoded = name, refusal, tensors, decoded
         self._pixels = 0
+
+    def artwork(self, header: _Header) -> Artwork:
+        layers = tuple(self.layer(index, layer) for index, layer in enumerate(header.layers))
+        backdrop = None if header.backdrop is None else self.image(header.backdrop, "RGB")
+        return Artwork(header.size, header.background, layers, backdrop)
 
     def _require(self, condition: object, what: str) -> None:
         if not condition:
-            raise AtelierError(f"{self._name} is damaged: {what[:40]!r} is missing or out of range.")
+            raise AtelierError(f"{self._refusal}: {what[:40]!r} is missing or out of range.")
 
     def _table(self, name: str, dtype: torch.dtype, *shape: int) -> Tensor:
         """-1 in `shape` allows any length."""
@@ -118,13 +130,14 @@ class _Contents:
         return table
 
     def image(self, name: str, mode: str) -> Image.Image:
-        if (name, mode) not in self._images:
+        if name not in self._decoded:
             data = io.BytesIO(self._table(name, torch.uint8, -1).numpy().tobytes())
-            self._images[name, mode] = read_image(data, name=f"a picture in {self._name}").convert(mode)
-        image = self._images[name, mode]
+            self._decoded[name] = read_image(data, name=f"a picture in {self._name}")
+        image = self._decoded[name]
+        limits.at_most(image.width * image.height, limits.PIXELS, f"pixels in a picture in {self._name}")
         self._pixels += image.width * image.height  # for each use, since each is prepared for drawing
         limits.at_most(self._pixels, 2 * limits.LIBRARY_PIXELS, f"pixels in {self._name}")
-        return image
+        return image if image.mode == mode else image.convert(mode)
 
     def layer(self, index: int, header: _Strokes | _Patches) -> Layer:
         if isinstance(header, _Strokes):
@@ -148,7 +161,8 @@ class _Contents:
         limits.at_most(max(patches.shape[:-1]), limits.PATCHES, "patches")
         sources = self._table(f"{prefix}sources", torch.int64, *patches.shape[:-1])
         self._require(((sources >= 0) & (sources < cutouts)).all(), "a patch's cut-out")
-        self._require(
-            ((patches[..., Patch.SIZE] >= 1e-5) & (patches[..., Patch.SQUEEZE].abs() <= 4)).all(), "a patch's size"
-        )
+        sizes, squeezes = patches[..., Patch.SIZE], patches[..., Patch.SQUEEZE]
+        self._require(((sizes >= 0) & (squeezes.abs() <= 4)).all(), "a patch's size")
+        patches = patches.clone()
+        patches[..., Patch.SIZE] = sizes.clamp(min=_LEAST_PATCH)
         return patches, sources

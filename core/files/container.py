@@ -40,6 +40,8 @@ class Container(Generic[Header]):
 
     def to_bytes(self, header: Header, tensors: dict[str, Tensor]) -> bytes:
         envelope = _Envelope(kind=self.kind, version=self.version, header=header.model_dump(mode="json"))
+        with explained(f"This {self.kind} can't be saved"):  # rather than find that out when it is opened
+            self.header.model_validate(envelope.header)
         own = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
         data = safetensors.torch.save(own, {"atelier": envelope.model_dump_json()})
         limits.at_most(len(data), limits.FILE_BYTES, f"bytes in one {self.kind}")

@@ -1,4 +1,6 @@
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import making
@@ -16,7 +18,7 @@ from comfyui_atelier.core import (
     render_artwork,
     save_artwork,
 )
-from comfyui_atelier.core.artwork import Blend
+from comfyui_atelier.core.artwork import Blend, Patch
 from comfyui_atelier.core.files.artwork_file import artwork_bytes
 from comfyui_atelier.core.painting.artist import SHIPPED
 
@@ -42,6 +44,41 @@ def test_an_artwork_comes_back_whole(tmp_path, seed, medium, blend, count):
 def test_saving_never_overwrites(tmp_path):
     names = [save_artwork(everything(seed), tmp_path / "a.atelier").name for seed in (0, 0, 1, 2)]
     assert names == ["a.atelier", "a.atelier", "a-2.atelier", "a-3.atelier"]
+
+
+def test_those_who_save_under_one_name_at_once_all_keep_their_work(tmp_path, monkeypatch):
+    together = threading.Barrier(4)
+    monkeypatch.setattr("os.fsync", lambda _: together.wait(30))
+    with ThreadPoolExecutor(4) as pool:
+        names = pool.map(lambda side: save_artwork(making.artwork(size=(side, 9)), tmp_path / "a.atelier"), range(1, 5))
+    assert [load_artwork(name).size[0] for name in names] == [1, 2, 3, 4]
+
+
+def with_first(column, value):
+    layer = making.patch_layer()
+    layer.patches[0, column] = value
+    return making.artwork(layer)
+
+
+def test_a_speck_of_a_patch_and_a_rounded_up_white_open_again(tmp_path):
+    artwork = replace(with_first(Patch.SIZE, 1e-7), background=(1 + 1e-7, 1, 1))
+    loaded = load_artwork(save_artwork(artwork, tmp_path / "a.atelier"))
+    assert making.difference(render_artwork(loaded), render_artwork(artwork)) < 1e-6
+
+
+UNSAVEABLE = {
+    "0.patches": lambda: with_first(Patch.X, torch.nan),
+    "a patch's size": lambda: with_first(Patch.SQUEEZE, 5),
+    "0.strokes": lambda: making.artwork(replace(making.stroke_layer(), passes=(1,))),
+    "size": lambda: making.artwork(size=(20_000, 10)),
+}
+
+
+@pytest.mark.parametrize("cause", UNSAVEABLE)
+def test_what_would_not_open_again_is_not_saved(cause, tmp_path):
+    with pytest.raises(AtelierError, match=f"can't be saved.*{cause}"):
+        save_artwork(UNSAVEABLE[cause](), tmp_path / "a.atelier")
+    assert not list(tmp_path.iterdir())
 
 
 def opens_or_is_refused(path):
