@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from ..imaging.pictures import as_mask, shrink
+from ..imaging.masks import as_mask
+from ..imaging.pictures import shrink
 from ..objectives.critic import Brief
 from ..runtime import limits
 from ..runtime.errors import AtelierError

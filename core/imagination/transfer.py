@@ -8,10 +8,10 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from ..imaging.masks import fit_mask
 from ..imaging.pictures import (
     Size,
     blur,
-    fit_mask,
     opaque,
     output_size,
     resize,

@@ -117,25 +117,6 @@ def single(picture: Tensor, what: str) -> Tensor:
     return picture
 
 
-def as_mask(picture: Tensor) -> Tensor:
-    """Any one picture as a mask. What is transparent is never marked.
-
-    A drawing in white, or in black and white, marks its white. Anything else with transparency, such as a
-    background remover's cut-out, marks all that is opaque.
-    """
-    over_white, alpha = split_alpha(single(picture, "mask"))
-    if alpha is None:
-        return over_white.amax(1, keepdim=True)
-    level = with_alpha(over_white, alpha)[:, :3].mean(1, keepdim=True)
-    white, black = alpha[level > 0.95].sum(), alpha[level < 0.05].sum()
-    return level * alpha if white > 0 and white + black > 0.9 * alpha.sum() else alpha
-
-
-def fit_mask(mask: Tensor, size: Size, device: torch.device) -> Tensor:
-    """A mask of any size, stretched over a picture."""
-    return resize(as_mask(mask), size).to(device)
-
-
 def side_by_side(pictures: list[Tensor]) -> Tensor:
     """Pictures in a row, at the height of the first."""
     height = pictures[0].shape[-2]

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from ..artwork import Artwork, Medium, StrokeLayer
+from ..imaging.masks import fit_mask
 from ..imaging.pictures import (
     Size,
     blur,
     cover,
-    fit_mask,
     output_size,
     resize,
     shrink,

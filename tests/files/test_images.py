@@ -15,7 +15,7 @@ from PIL import Image, ImageCms
 
 from comfyui_atelier.core import AtelierError, load_picture, save_picture
 from comfyui_atelier.core.files.images import image_format, read_image
-from comfyui_atelier.core.imaging.pictures import as_mask, from_image
+from comfyui_atelier.core.imaging.pictures import from_image
 
 CLEAN = making.sample("coffee").resize((96, 64))
 GREY = CLEAN.convert("L")
@@ -129,33 +129,6 @@ def test_a_format_without_alpha_gets_white_and_not_the_hidden_colour(name, tmp_p
     save_picture(from_image(with_alpha(CLEAN)), tmp_path / name)
     found = load_picture(tmp_path / name)
     assert found[..., 50:].min() > 0.97 and making.difference(found[..., :46], from_image(CLEAN)[..., :46]) < 0.02
-
-
-def halves(left, right):
-    image = Image.new("RGBA", (96, 64), right)
-    image.paste(left, (0, 0, 48, 64))
-    return image
-
-
-def with_a_clear_corner(image):
-    image.putpixel((95, 0), (255, 255, 255, 0))
-    return image
-
-
-MASKS = {
-    "white on black": halves("white", "black"),
-    "green on black": halves("lime", "black"),
-    "white on nothing": halves("white", (255, 255, 255, 0)),
-    "black on nothing": halves("black", (0, 0, 0, 0)),
-    "white on black, with a clear corner": with_a_clear_corner(halves("white", "black")),
-    "a cut-out": with_alpha(CLEAN),
-    "a grey cut-out": with_alpha(GREY),
-}
-
-
-@pytest.mark.parametrize("name", MASKS)
-def test_a_mask_as_people_save_it_marks_what_they_drew(name):
-    assert making.difference(as_mask(from_image(MASKS[name])), from_image(making.left_half((64, 96)))) < 1e-6
 
 
 def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
