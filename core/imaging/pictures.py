@@ -11,6 +11,7 @@ from torch import Tensor
 from ..runtime import limits
 from ..runtime.devices import constant
 from ..runtime.errors import AtelierError
+from .portable import interpolate
 
 Size = tuple[int, int]  # height, width
 
@@ -38,7 +39,7 @@ def output_size(size: Size, side: int) -> Size:
 def resize(picture: Tensor, size: Size, mode: str = "bilinear") -> Tensor:
     if size_of(picture) == size:
         return picture
-    return F.interpolate(picture, size, mode=mode, antialias=size[0] < picture.shape[-2])
+    return interpolate(picture, size, mode, antialias=size[0] < picture.shape[-2])
 
 
 def shrink(picture: Tensor, side: int) -> Tensor:
