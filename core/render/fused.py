@@ -1,7 +1,9 @@
 """Chooses between the torch definition and its fused twins."""
 
 import functools
+import importlib.util
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +11,9 @@ from types import ModuleType
 
 import torch
 
+_OLDEST_FOR_TRITON = (7, 0)  # the gradients' atomic sums don't compile for a GTX 10-series card
+
+_log = logging.getLogger("atelier")
 _allowed: ContextVar[bool] = ContextVar("fused kernels allowed", default=True)
 
 
@@ -35,21 +40,27 @@ def plain_torch() -> Iterator[None]:
 def _numba() -> ModuleType | None:
     try:
         from .cpu import kernels
-    except ImportError:
-        logging.getLogger("atelier").warning(
-            "Atelier renders many times faster on a CPU with Numba. To get it: pip install numba"
-        )
+    except ImportError as error:
+        _log.warning("Atelier renders many times slower without Numba (%s). To get it: pip install numba", error)
         return None
     return kernels
 
 
 @functools.cache
 def _triton(device: torch.device) -> ModuleType | None:
+    """The `triton` module, whichever package brought it: `triton-windows` and ROCm's builds have the same name."""
+    if not torch.version.hip and torch.cuda.get_device_capability(device) < _OLDEST_FOR_TRITON:
+        _log.info("Atelier renders without Triton, which does not support this card.")
+        return None
+    if importlib.util.find_spec("triton") is None:
+        package = "triton-windows" if sys.platform == "win32" else "triton"
+        _log.info("Atelier would render several times faster with the %s package that fits your torch.", package)
+        return None
     try:
         from .gpu import kernels
 
         kernels.probe(device)
-    except Exception as error:  # Triton is absent, has no C compiler, or doesn't know this card.
-        logging.getLogger("atelier").info("Atelier renders without Triton here: %s", error)
+    except Exception as error:  # Triton has no C compiler, or doesn't know this card.
+        _log.warning("Atelier renders several times slower, because Triton is installed but failed: %s", error)
         return None
     return kernels
