@@ -8,7 +8,7 @@ from . import artworks, collage, editor, folders, imagination, painting, routes
 class AtelierExtension(ComfyExtension):
     async def on_load(self) -> None:
         folders.register()
-        routes.register()
+        routes.register(await self.get_node_list())
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return [*painting.NODES, *imagination.NODES, *collage.NODES, *editor.NODES, *artworks.NODES]

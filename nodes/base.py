@@ -1,33 +1,65 @@
 """What all nodes share: their naming, their widgets, and the studio that they run in."""
 
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, ClassVar, Literal, get_args, get_origin
 
 from comfy_api.latest import io
 
 from ..core.runtime.jobs import job
 from ..core.runtime.settings import S, Settings
+from . import stopping
 from .studio import HostStudio
 
 _LARGEST_SAFE_INTEGER = 2**53 - 1  # in the browser
+_FLOAT_STEP = 0.005  # the browser rounds a number to as many decimals as its widget's step has
+_AMERICAN = {"colour": "color", "grey": "gray", "optimis": "optimiz", "centre": "center"}
 
 
 class Node(io.ComfyNode):
     """A subclass gives `define_schema`, and `run(studio, **inputs)`."""
 
+    aliases: ClassVar[tuple[str, ...]] = ()  # more words that find the node in a search; American spellings are added
+
+    @classmethod
+    def node_id(cls) -> str:
+        return f"Atelier{cls.__name__}"
+
     @classmethod
     def schema(cls, group: str, **fields: Any) -> io.Schema:
         return io.Schema(
-            node_id=f"Atelier{cls.__name__}",
+            node_id=cls.node_id(),
             display_name=f"{cls.__name__} (Atelier)",
             category=f"Atelier/{group}",
             description=cls.__doc__,
-            hidden=[io.Hidden.unique_id],
+            search_aliases=list(dict.fromkeys([*cls.aliases, *map(_american, cls.aliases)])),
             **fields,
         )
 
     @classmethod
     def execute(cls, **inputs: Any) -> io.NodeOutput:
-        return job(cls.run)(HostStudio(cls.hidden.unique_id), **inputs)
+        studio = HostStudio()
+        output = job(cls.run)(studio, **inputs)
+        studio.show_result(output.args)
+        return output
+
+
+class StoppableNode(Node):
+    """Has a "Stop and keep" button. After a press `studio.stopping()` is true, and `run` returns its work so far."""
+
+    @classmethod
+    def fingerprint_inputs(cls, **inputs: Any) -> Any:
+        """A subclass with a fingerprint of its own must include this one."""
+        return stopping.fingerprint(cls.__name__, inputs)
+
+
+def _american(words: str) -> str:
+    for british, american in _AMERICAN.items():
+        words = words.replace(british, american)
+    return words
+
+
+def number(name: str, low: float, high: float, **options: Any) -> Any:
+    """A widget for a float, which keeps three decimals."""
+    return io.Float.Input(name, min=low, max=high, step=_FLOAT_STEP, **options)
 
 
 def widgets(settings: type[Settings], defaults: Settings | None = None) -> list[Any]:
@@ -54,7 +86,7 @@ def widgets(settings: type[Settings], defaults: Settings | None = None) -> list[
             high = min(bounds["le"], _LARGEST_SAFE_INTEGER)
             made.append(io.Int.Input(name, min=bounds["ge"], max=high, control_after_generate=control, **common))
         elif kind is float:
-            made.append(io.Float.Input(name, min=bounds["ge"], max=bounds["le"], step=0.01, round=0.001, **common))
+            made.append(number(name, bounds["ge"], bounds["le"], **common))
         else:
             made.append(io.String.Input(name, multiline=name == "prompt", **common))
     return made

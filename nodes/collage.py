@@ -5,10 +5,10 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
-from ..core.collage.editor.edits import keep_result
 from ..core.runtime.batches import paired
 from . import folders, sockets
-from .base import Node, invert_switch, read, widgets
+from .base import Node, StoppableNode, invert_switch, read, widgets
+from .editor import offer_to_editor
 from .sockets import ARTWORK, LIBRARY, REGIONS, Artworks
 from .studio import HostStudio
 
@@ -17,6 +17,8 @@ _NO_FOLDER = "(no folder)"
 
 class PatchLibrary(Node):
     """Gathers cut-outs from a folder and from images. With neither, it gives the built-in scraps."""
+
+    aliases = ("collage", "cut-outs", "cutouts", "stickers", "scraps", "tiles", "mosaic")
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -62,12 +64,14 @@ class PatchLibrary(Node):
         if first.get("built_in"):
             found.append(core.Library.built_in())
         library = core.Library.merged(found)
-        studio.say(f"{len(library.cutouts)} cut-outs")
+        studio.show_text(f"{len(library.cutouts)} cut-outs")
         return io.NodeOutput(library, sockets.image([library.contact_sheet()]))
 
 
 class PromptRegions(Node):
     """Prompts for parts of a collage: a grid of them, or one for a mask."""
+
+    aliases = ("collage", "regional prompts", "composition")
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -94,8 +98,10 @@ class PromptRegions(Node):
         return io.NodeOutput((*regions, *(core.mask_region(prompts, mask, library) for mask in masks)))
 
 
-class CollageOptimizer(Node):
+class CollageOptimizer(StoppableNode):
     """Moves, turns and tints cut-outs until they show your prompt or your picture."""
+
+    aliases = ("collage", "mosaic", "photomosaic", "montage", "cut paper", "collage optimiser", "CLIP-CLOP")
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -112,6 +118,7 @@ class CollageOptimizer(Node):
                 *widgets(core.CollageSettings),
             ],
             outputs=[io.Image.Output("image"), ARTWORK.Output("artwork"), io.Image.Output("score_plot")],
+            has_intermediate_output=True,  # so that the editor hears of a cached result too
         )
 
     @classmethod
@@ -126,11 +133,10 @@ class CollageOptimizer(Node):
             )
             for part, target, under, earlier in paired(studio, *pictures, sockets.artworks(resume))
         ]
-        artworks, snapshot = tuple(each.artwork for each in made), resume and resume.snapshot
-        if snapshot:
-            keep_result(artworks[0], snapshot, folders.snapshots())
-        image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in artworks])
-        return io.NodeOutput(image, Artworks(artworks, snapshot), sockets.image([each.plot() for each in made]))
+        artworks = Artworks(tuple(each.artwork for each in made), resume and resume.edits)
+        image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in artworks.each])
+        plots = sockets.image([each.plot() for each in made])
+        return io.NodeOutput(image, artworks, plots, ui=offer_to_editor(artworks))
 
 
 NODES = [PatchLibrary, PromptRegions, CollageOptimizer]

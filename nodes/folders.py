@@ -81,7 +81,7 @@ def fingerprint(path: Path | None) -> str:
 
 
 def _plain_name(name: str) -> bool:
-    return bool(re.fullmatch(r'[^\x00-\x1f<>:"/\\|?*.][^\x00-\x1f<>:"/\\|?*]{0,100}', name))
+    return bool(re.fullmatch(r'[^\x00-\x1f<>:"/\\|?*.][^\x00-\x1f<>:"/\\|?*]{0,200}', name))
 
 
 def new_artist(name: str) -> Path:
@@ -89,6 +89,13 @@ def new_artist(name: str) -> Path:
     if not _plain_name(name):
         raise AtelierError(f"{name[:60]!r} can't be an artist's name: use a plain file name, with no folders.")
     return artist_files().get(f"{name}.safetensors") or paths(ARTISTS)[0] / f"{name}.safetensors"
+
+
+def new_input(*parts: str) -> Path:
+    for part in parts:
+        if not _plain_name(part):
+            raise AtelierError(f"{part[:60]!r} can't be used as a file's name: rename it.")
+    return Path(folder_paths.get_input_directory(), *parts)
 
 
 def new_output(prefix: str, suffix: str) -> Path:

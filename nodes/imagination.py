@@ -9,13 +9,15 @@ from ..core.imaging.pictures import from_image
 from ..core.imaging.samples import SAMPLES, sample
 from ..core.runtime.batches import paired
 from . import sockets
-from .base import Node, invert_switch, read, widgets
+from .base import Node, invert_switch, number, read, widgets
 from .sockets import INSPIRATIONS
 from .studio import HostStudio
 
 
 class StyleTransferImagination(Node):
     """Gives a subject the texture of another photograph. Paint the result for a new style."""
+
+    aliases = ("style transfer", "texture", "neural style", "imagine")
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -50,15 +52,15 @@ class StyleTransferImagination(Node):
 class Inspiration(Node):
     """One more inspiration, with a weight, for StyleTransferImagination to blend in."""
 
+    aliases = ("style transfer", "mix textures")
+
     @classmethod
     def define_schema(cls) -> io.Schema:
         return cls.schema(
             "inspiration",
             inputs=[
                 io.Image.Input("image", tooltip="A texture of any size. A batch shares the weight."),
-                io.Float.Input(
-                    "weight", default=1.0, min=0, max=100, step=0.05, tooltip="The first inspiration weighs 1."
-                ),
+                number("weight", 0, 100, default=1.0, tooltip="The first inspiration weighs 1."),
                 INSPIRATIONS.Input("mix", optional=True, tooltip="Another Inspiration node, to chain them."),
             ],
             outputs=[INSPIRATIONS.Output("mix")],
@@ -71,6 +73,8 @@ class Inspiration(Node):
 
 class Dirdist(Node):
     """Measures how differently two pictures run, from 0 to 1, whatever their colours and contrast."""
+
+    aliases = ("compare directions", "direction field")
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -98,6 +102,8 @@ class Dirdist(Node):
 
 class SamplePhotograph(Node):
     """A freely licensed photograph to try things on. Load Image takes its place for your own."""
+
+    aliases = ("example image", "test photo")
 
     @classmethod
     def define_schema(cls) -> io.Schema:

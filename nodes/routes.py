@@ -1,12 +1,12 @@
-"""What the editor and the Stop button ask of the server."""
+"""What the code in web/ asks of the server."""
 
 import asyncio
 import functools
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 from aiohttp import web
@@ -14,26 +14,52 @@ from PIL import Image
 from server import PromptServer
 
 from ..core import Artwork, AtelierError
-from ..core.collage.editor import canvas, edits
+from ..core.collage.editor import canvas, edits, results
 from ..core.files.images import png_bytes
-from . import folders
-from .studio import stop_and_keep
+from ..core.runtime.jobs import job
+from ..core.runtime.settings import Record, explained
+from . import folders, stopping, uploads
+from .base import Node, StoppableNode
 
 _PACK = Path(__file__).parents[1]
+R = TypeVar("R", bound=Record)
 
 
-def register() -> None:
+class _Stop(Record):
+    jobs: list[str]  # that the asking workflow has queued
+
+
+class _Latest(Record):
+    state: edits.Edits
+    result: str | None
+
+
+def register(nodes: Iterable[type[Node]]) -> None:
     routes = PromptServer.instance.routes
-    routes.post("/atelier/stop/{node}")(_answering(lambda _, node: stop_and_keep(node)))
+    stoppable = [node.node_id() for node in nodes if issubclass(node, StoppableNode)]
+    routes.get("/atelier/stoppable")(_answering(lambda _: stoppable))
+    routes.post("/atelier/stop/{node}")(_answering(lambda body, node: stopping.stop(node, _parsed(_Stop, body).jobs)))
+    routes.post("/atelier/latest")(_answering(_take_latest))
+    routes.post("/atelier/patches/{folder}/{name:[^/]+}")(_answering(uploads.add_patches))
+    routes.post("/atelier/artworks/{name:[^/]+}")(_answering(uploads.add_artwork))
     snapshot = "/atelier/snapshots/{name}"
     routes.get(snapshot)(_answering(lambda _, name: canvas.describe(_opened(name))))
     routes.get(snapshot + "/{part}.png")(_answering(lambda _, name, part: canvas.picture(_opened(name), part)))
-    routes.post(snapshot + "/render")(_answering(lambda body, name: canvas.edited_picture(_opened(name), body)))
-    routes.post(snapshot + "/latest")(
-        _answering(lambda _, name: {"snapshot": edits.take_result(name, folders.snapshots())})
+    routes.post(snapshot + "/render")(
+        _answering(lambda body, name: canvas.edited_picture(_opened(name), body.decode(errors="replace")))
     )
     if quote(_PACK.name) != _PACK.name:
         routes.get(f"/extensions/{{pack:{re.escape(_PACK.name)}}}/{{file:.+}}")(_web_file)
+
+
+def _parsed(kind: type[R], body: bytes) -> R:
+    with explained("The request can't be read"):
+        return kind.model_validate_json(body)
+
+
+def _take_latest(body: bytes) -> dict[str, str]:
+    asked = _parsed(_Latest, body)
+    return {"snapshot": results.take_result(asked.result, asked.state, folders.snapshots())}
 
 
 async def _web_file(request: web.Request) -> web.FileResponse:
@@ -57,9 +83,9 @@ def _recently_opened(name: str) -> Artwork:
 def _answering(work: Callable[..., Any]) -> Callable[[web.Request], Awaitable[web.Response]]:
     """`work(body, **path_parts)` runs off the server's thread, and gives an image or JSON."""
 
-    def answer(body: str, parts: dict[str, str]) -> web.Response:
+    def answer(body: bytes, parts: dict[str, str]) -> web.Response:
         try:
-            result = work(body, **parts)
+            result = job(work)(body, **parts)
         except AtelierError as error:
             return web.json_response({"error": str(error)}, status=400)
         if isinstance(result, Image.Image):
@@ -69,7 +95,7 @@ def _answering(work: Callable[..., Any]) -> Callable[[web.Request], Awaitable[we
     async def handle(request: web.Request) -> web.Response:
         # A thread that has used torch keeps its OpenMP workers for as long as it lives. With more workers than
         # cores, OpenMP sleeps between operations, which slows every later job. So this thread ends with its work.
-        body, once = await request.text(), ThreadPoolExecutor(1)
+        body, once = await request.read(), ThreadPoolExecutor(1)
         answered = once.submit(answer, body, dict(request.match_info))
         once.shutdown(wait=False)
         return await asyncio.wrap_future(answered)

@@ -8,6 +8,7 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from ..core import Artwork
+from ..core.collage.editor.edits import Edits
 
 ARTIST = io.Custom("ATELIER_ARTIST")
 MEDIUM = io.Custom("ATELIER_MEDIUM")
@@ -22,7 +23,7 @@ class Artworks:
     """What an ARTWORK socket carries: a batch, as an IMAGE is."""
 
     each: tuple[Artwork, ...]
-    snapshot: str | None = None  # of the editor that these came from
+    edits: Edits | None = None  # of the editor that these came from
 
 
 def batch(image: Tensor) -> Tensor:

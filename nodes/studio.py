@@ -1,16 +1,19 @@
 """ComfyUI as a studio: its progress bar, its previews and its Cancel button."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakSet
 
 import comfy.model_management as memory
 from comfy.utils import ProgressBar
 from server import PromptServer
+from torch import Tensor
 
+from ..core.files.images import on_white
 from ..core.imaging.pictures import shrink, to_image
 from ..core.runtime.studio import Preview
+from . import sockets, stopping
 from .devices import HostDevice
 
 _TICKS = 1000
@@ -19,48 +22,46 @@ _PREVIEW_SECONDS = 0.4  # at least this long between previews,
 _PREVIEW_SHARE = 0.04  # and long enough that they take this share of the time at most
 
 
-@dataclass(eq=False)
-class _Run:
-    """One execution of a node, shared by all parts of its studio."""
+@dataclass
+class _Progress:
+    """Shared by all parts of a studio."""
 
-    node: str
     bar: Any
     next_preview: float = 0.0
-    stop: bool = False
-
-
-_running: WeakSet[_Run] = WeakSet()
-
-
-def stop_and_keep(node: str) -> None:
-    """End a node's run early, if it is running. In a subgraph its id is the last part of a path."""
-    for run in list(_running):
-        run.stop |= run.node.rpartition(":")[2] == node
 
 
 class HostStudio(HostDevice):
-    def __init__(self, node: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._run = _Run(str(node), ProgressBar(_TICKS))
-        _running.add(self._run)
+        self._execution, self._progress = stopping.current(), _Progress(ProgressBar(_TICKS))
 
     def check(self) -> None:
         memory.throw_exception_if_processing_interrupted()
 
     def stopping(self) -> bool:
-        return self._run.stop
-
-    def say(self, text: str) -> None:
-        """A line of text on the node, for the client that queued it."""
-        server = PromptServer.instance
-        server.send_progress_text(text, self._run.node, server.client_id)
+        return self._execution.stopped
 
     def show(self, fraction: float, preview: Preview | None, note: str) -> None:
-        run, began, picture = self._run, time.monotonic(), None
-        if preview and began >= run.next_preview:
-            # An RGBA image in a JPEG preview would kill the server.
-            picture = "JPEG", to_image(shrink(preview()[:, :3], _PREVIEW_SIDE)), _PREVIEW_SIDE
-            run.next_preview = began + max(_PREVIEW_SECONDS, (time.monotonic() - began) / _PREVIEW_SHARE)
-        run.bar.update_absolute(round(fraction * _TICKS), _TICKS, picture)
+        progress, began, picture = self._progress, time.monotonic(), None
+        if preview and began >= progress.next_preview:
+            picture = _as_preview(preview()[:, :3])
+            progress.next_preview = began + max(_PREVIEW_SECONDS, (time.monotonic() - began) / _PREVIEW_SHARE)
+        progress.bar.update_absolute(round(fraction * _TICKS), _TICKS, picture)
         if note:
-            self.say(note)
+            self.show_text(note)
+
+    def show_text(self, text: str) -> None:
+        """A line of text on the node, for the client that queued it."""
+        server = PromptServer.instance
+        server.send_progress_text(text, self._execution.node, server.client_id)
+
+    def show_result(self, outputs: Sequence[Any]) -> None:
+        """The last preview stays on the node, so replace it with the finished picture, where that is output first."""
+        if self._progress.next_preview and outputs and isinstance(outputs[0], Tensor):
+            self._progress.bar.update_absolute(_TICKS, _TICKS, _as_preview(sockets.pictures(outputs[0])[-1]))
+
+
+def _as_preview(picture: Tensor) -> tuple[str, Any, int]:
+    image = to_image(shrink(picture, _PREVIEW_SIDE))
+    # An RGBA image in a JPEG preview would kill the server.
+    return "JPEG", on_white(image) if image.mode == "RGBA" else image, _PREVIEW_SIDE

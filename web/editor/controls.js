@@ -1,4 +1,5 @@
 // The buttons, sliders, keys and library around the canvas.
+import { url } from "../graph/server.js";
 import { element } from "./dom.js";
 import { RANGES, limited } from "./geometry.js";
 
@@ -13,9 +14,11 @@ export class Controls {
   constructor(editor) {
     this.#editor = editor;
     const [loaded, chosen] = [() => editor.snapshot, () => editor.selected];
+    const takeInput = this.#button("Take input", "Empty the editor, so that the next run fills it from its input", () => editor.value, () => editor.replace(""));
+    this.#refreshers.push(() => takeInput.classList.toggle("atelier-notice", editor.inputChanged));
     this.top = element("div", { className: "atelier-bar" },
       this.#button("Take latest result", "Go on from what the optimiser last made of this collage", loaded, () => editor.takeLatest()),
-      this.#button("Take input", "Empty the editor, so that the next run fills it from its input", () => editor.value, () => editor.replace("")),
+      takeInput,
       this.#button("Undo", "Ctrl+Z", () => editor.history.canUndo, () => editor.undo(), { className: "atelier-right" }),
       this.#button("Redo", "Ctrl+Shift+Z", () => editor.history.canRedo, () => editor.redo()),
       this.#button("Large", "Open large, or close", () => true, () => editor.toggleLarge()),
@@ -33,7 +36,7 @@ export class Controls {
     );
     this.sliders = element("div", { className: "atelier-sliders" }, ...Object.keys(RANGES).map((name) => this.#slider(name)));
     // The graph leaves keys alone while a text field has the focus, so a hidden one takes them.
-    this.keys.onkeydown = (event) => this.#key(event);
+    this.keys.onkeydown = (event) => this.pressKey(event);
   }
 
   refresh() {
@@ -57,10 +60,10 @@ export class Controls {
     const slider = element("input", { type: "range", min, max, step: (max - min) / 400 });
     slider.oninput = () => editor.adjust({ [name]: fromSlider(slider.value) });
     slider.onchange = () => editor.commit();
-    slider.onkeydown = (event) => event.key.startsWith("Arrow") || this.#key(event);
+    slider.onkeydown = (event) => event.key.startsWith("Arrow") || this.pressKey(event);
     this.#refreshers.push(() => {
       slider.disabled = !editor.selected;
-      slider.value = editor.selected ? toSlider(limited(name, editor.selected[name])) : (min + max) / 2;
+      slider.value = editor.selected ? toSlider(limited(name, editor.selected[name], editor.snapshot.extent)) : (min + max) / 2;
     });
     return element("label", {}, element("span", {}, name), slider);
   }
@@ -71,7 +74,7 @@ export class Controls {
     if (this.library.hidden) return;
     this.library.replaceChildren(
       ...snapshot.cutouts.map(({ name }, source) => {
-        const picture = element("img", { loading: "lazy", src: this.#editor.url(`${snapshot.name}/cutout-${source}.png`), alt: name });
+        const picture = element("img", { loading: "lazy", src: url(`snapshots/${snapshot.name}/cutout-${source}.png`), alt: name });
         const onclick = () => {
           this.library.hidden = true;
           choose(source);
@@ -82,7 +85,7 @@ export class Controls {
     );
   }
 
-  #key(event) {
+  pressKey(event) {
     const action = this.#actionFor(event);
     if (!action) return;
     event.preventDefault();
@@ -111,6 +114,6 @@ export class Controls {
       PageUp: () => editor.restack(1), PageDown: () => editor.restack(-1),
       p: () => editor.togglePin(), d: () => editor.duplicate(),
       Delete: remove, Backspace: remove, Escape: () => editor.select(null),
-    }[key];
+    }[key.length === 1 ? key.toLowerCase() : key];
   }
 }

@@ -1,31 +1,36 @@
 // The collage editor. Its text is the truth: the patches on show are always that text, applied to a snapshot.
+import { requestJson } from "../graph/server.js";
 import { Controls } from "./controls.js";
 import { element } from "./dom.js";
 import { RANGES, limited, lowestFirst, placement } from "./geometry.js";
 import { History, NEW_PATCH, VERSION, applyEdits, describeEdits, fresh } from "./history.js";
-import { Snapshot, ask } from "./snapshot.js";
+import { Snapshot } from "./snapshot.js";
 import { Stage } from "./stage.js";
 
+const [FIRST_RETRY, SLOWEST_RETRY] = [1000, 15_000]; // ms
+const INPUT_CHANGED = "The input has changed, but this is still the earlier collage. To use the new one, press Take input and run.";
+
 export class Editor {
-  history = new History();
+  #memory = { history: new History() }; // also holds the latest result; see `remember`
   snapshot = null;
   patches = [];
   exact = null; // the server's picture of the current text, where the canvas can only approximate
   #row = null;
   #shown = 0; // counts calls of #show, so that a slow one can't overwrite a later one
   #status = element("div", { className: "atelier-status" });
+  #notice = element("div", { className: "atelier-notice", hidden: true }, INPUT_CHANGED);
+  #retry;
   #changed;
   #stage;
   #controls;
   #root;
 
-  /** `url(path)` and `request(path, options)` reach the server's snapshots. `changed()` is called when the text has changed. */
-  constructor(url, request, changed) {
-    Object.assign(this, { url, request });
+  /** `changed()` is called when the text has changed. */
+  constructor(changed) {
     this.#changed = changed;
     const [stage, controls] = ([this.#stage, this.#controls] = [new Stage(this), new Controls(this)]);
     const middle = element("div", { className: "atelier-stage" }, stage.picture, stage.overlay, controls.library, controls.keys);
-    this.#root = element("div", { className: "atelier-editor" }, controls.top, middle, this.#status, controls.bottom, controls.sliders);
+    this.#root = element("div", { className: "atelier-editor" }, controls.top, this.#notice, middle, this.#status, controls.bottom, controls.sliders);
     // The graph must not take these for dragging the node or zooming.
     this.#root.onpointerdown = (event) => event.button === 0 && event.stopPropagation();
     controls.library.onwheel = (event) => event.stopPropagation();
@@ -40,8 +45,43 @@ export class Editor {
 
   set value(text) {
     if (text === this.value) return;
-    this.history = Object.assign(new History(), { text: String(text ?? "") });
+    this.#memory.history = Object.assign(new History(), { text: String(text ?? "") });
     this.#show();
+  }
+
+  get history() {
+    return this.#memory.history;
+  }
+
+  /** Keep the undo history in an object that outlives this editor, and go on with any that is already there. */
+  remember(memory) {
+    if (memory === this.#memory) return;
+    (memory.history ??= this.history).moveTo(this.value);
+    this.#memory = memory;
+    this.#controls.refresh();
+  }
+
+  get inputChanged() {
+    return !this.#notice.hidden;
+  }
+
+  set inputChanged(changed) {
+    this.#notice.hidden = !changed;
+    this.#controls.refresh();
+  }
+
+  get visible() {
+    return this.#root.checkVisibility();
+  }
+
+  close() {
+    this.#shown++;
+    clearTimeout(this.#retry);
+    if (this.#root.closest("dialog")) this.toggleLarge();
+  }
+
+  pressKey(event) {
+    this.#controls.pressKey(event);
   }
 
   get selected() {
@@ -54,6 +94,7 @@ export class Editor {
   }
 
   select(patch) {
+    if (!this.snapshot) return;
     this.#row = this.patches.indexOf(patch);
     this.#refresh();
   }
@@ -63,7 +104,7 @@ export class Editor {
   /** Change the selected patch as part of a gesture, which `commit` ends. */
   adjust(changes) {
     if (!this.selected) return;
-    for (const [name, value] of Object.entries(changes)) this.selected[name] = name in RANGES ? limited(name, value) : value;
+    for (const [name, value] of Object.entries(changes)) this.selected[name] = name in RANGES ? limited(name, value, this.snapshot.extent) : value;
     this.exact = null;
     this.#stage.invalidate(true);
     this.#controls.refresh();
@@ -86,7 +127,8 @@ export class Editor {
 
   duplicate() {
     const { x, y } = this.selected;
-    this.add({ ...this.selected, x: x + 0.02, y: y + 0.02 });
+    const { extent } = this.snapshot;
+    this.add({ ...this.selected, x: limited("x", x + 0.02, extent), y: limited("y", y + 0.02, extent) });
   }
 
   /** Pinning also raises a patch past the orders that the optimiser can give, so it is never buried. */
@@ -133,15 +175,16 @@ export class Editor {
     this.#edited();
   }
 
-  /** A run made this snapshot from the node's input. */
-  offer(name) {
-    if (!this.value) this.replace(fresh(name));
+  startFrom(snapshot) {
+    this.replace(fresh(snapshot));
   }
 
   async takeLatest() {
     try {
-      const response = await ask(this.request, `${this.snapshot.name}/latest`, { method: "POST" });
-      this.replace(fresh((await response.json()).snapshot));
+      const asked = { state: JSON.parse(this.value), result: this.#memory.result?.name ?? null };
+      const turn = this.#shown;
+      const { snapshot } = await requestJson("latest", JSON.stringify(asked));
+      if (turn === this.#shown) this.startFrom(snapshot);
     } catch (error) {
       this.#say(error.message, true);
     }
@@ -154,7 +197,8 @@ export class Editor {
 
   // Showing.
 
-  async #show() {
+  async #show(wait = FIRST_RETRY) {
+    clearTimeout(this.#retry);
     const [turn, text] = [++this.#shown, this.value];
     const current = () => turn === this.#shown;
     try {
@@ -162,7 +206,7 @@ export class Editor {
       if (state && state.version !== VERSION) throw new Error(`These edits have version ${state.version}: update Atelier.`);
       if (state?.snapshot !== this.snapshot?.name) {
         this.#empty();
-        const snapshot = state && (await Snapshot.open(this.request, state.snapshot));
+        const snapshot = state && (await Snapshot.open(state.snapshot));
         if (!current()) return;
         this.snapshot = snapshot;
       }
@@ -178,6 +222,7 @@ export class Editor {
       if (!current()) return;
       this.#empty(); // the text stays as it is, so no edit is lost
       this.#say(error.message, true);
+      this.#retry = setTimeout(() => this.#show(Math.min(2 * wait, SLOWEST_RETRY)), wait);
     }
   }
 

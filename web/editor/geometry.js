@@ -2,13 +2,16 @@
 
 /** What the editor lets each number be. All lie within what the server accepts. */
 export const RANGES = {
-  x: [-0.1, 1.1], y: [-0.1, 1.1], angle: [-Math.PI, Math.PI], size: [0.005, 1], squeeze: [-1.2, 1.2], shear: [-1.5, 1.5],
+  x: [0, 1], y: [0, 1], angle: [-Math.PI, Math.PI], size: [0.005, 1], squeeze: [-1.2, 1.2], shear: [-1.5, 1.5],
   red: [0, 2], green: [0, 2], blue: [0, 2], hue: [-Math.PI, Math.PI], saturation: [0, 2],
 };
 
-export function limited(name, value) {
+/** A patch's centre stays on the artwork, whatever its shape, so that the patch can always be picked again. */
+export const rangeOf = (name, [width, height]) => ({ x: [0, width], y: [0, height] })[name] ?? RANGES[name];
+
+export function limited(name, value, extent) {
   if (name === "angle") return Math.atan2(Math.sin(value), Math.cos(value));
-  const [low, high] = RANGES[name];
+  const [low, high] = rangeOf(name, extent);
   return Math.min(Math.max(value, low), high);
 }
 

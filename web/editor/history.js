@@ -23,6 +23,14 @@ export class History {
     this.text = text;
   }
 
+  /** Go to a text that came from outside, such as from the graph's own undo, and keep the way back. */
+  moveTo(text) {
+    if (text === this.text) return;
+    if (text === this.#past.at(-1)) this.undo();
+    else if (text === this.#future.at(-1)) this.redo();
+    else this.commit(text);
+  }
+
   undo() {
     this.#move(this.#past, this.#future);
   }

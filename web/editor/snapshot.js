@@ -1,32 +1,25 @@
 // A snapshot's pictures, and drawing patches with them as core/render does.
+import { request, requestJson } from "../graph/server.js";
 import { canvas } from "./dom.js";
 import { placement } from "./geometry.js";
 
 const SPRITE_PIXELS = 60e6; // tinted copies are dropped past this
 const probe = canvas(1, 1).getContext("2d", { willReadFrequently: true });
 
-export async function ask(request, path, options) {
-  const response = await request(path, options);
-  if (response.ok) return response;
-  throw new Error((await response.json().catch(() => null))?.error ?? response.statusText);
-}
-
 export class Snapshot {
-  #request;
   #pictures = new Map();
   #pending = new Map();
   #sprites = new Map();
   #spritePixels = 0;
 
-  static async open(request, name) {
-    const snapshot = Object.assign(new Snapshot(), await (await ask(request, encodeURIComponent(name))).json(), { name });
-    snapshot.#request = request;
+  static async open(name) {
+    const snapshot = Object.assign(new Snapshot(), await requestJson(`snapshots/${encodeURIComponent(name)}`), { name });
     await Promise.all([snapshot.#fetch("under"), snapshot.covered && snapshot.#fetch("above")]);
     return snapshot;
   }
 
-  async #bitmap(path, options) {
-    return createImageBitmap(await (await ask(this.#request, `${this.name}/${path}`, options)).blob());
+  async #bitmap(path, body) {
+    return createImageBitmap(await (await request(`snapshots/${this.name}/${path}`, body)).blob());
   }
 
   #fetch(part) {
@@ -50,7 +43,7 @@ export class Snapshot {
 
   /** The server's own picture of a state. A canvas can't divide, so summed blends need it. */
   rendered(state) {
-    return this.#bitmap("render", { method: "POST", body: state });
+    return this.#bitmap("render", state);
   }
 
   /** Whether the patch has an opaque pixel at a point of the artwork. */

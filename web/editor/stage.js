@@ -105,6 +105,13 @@ export class Stage {
     return this.#editor.selected && this.#frame().handles.find((handle) => distance(handle.point, point) < GRAB * this.#pixel());
   }
 
+  /** The top patch that is opaque there. One that shows nowhere can still be picked by its centre. */
+  #patchAt(point) {
+    const { patches, snapshot } = this.#editor;
+    const stack = lowestFirst(patches);
+    return stack.findLast((patch) => snapshot.covers(patch, point)) ?? stack.findLast((patch) => distance(patch, point) < GRAB * this.#pixel());
+  }
+
   #press(event) {
     const editor = this.#editor;
     if (event.button !== 0 || !editor.snapshot) return;
@@ -112,7 +119,7 @@ export class Stage {
     editor.focus();
     const from = this.#point(event);
     const handle = this.#handleAt(from);
-    if (!handle) editor.select(lowestFirst(editor.patches).findLast((patch) => editor.snapshot.covers(patch, from)));
+    if (!handle) editor.select(this.#patchAt(from));
     if (!editor.selected) return;
     this.#drag = { kind: handle?.kind ?? "move", from, patch: { ...editor.selected }, begun: false };
     this.overlay.setPointerCapture(event.pointerId);

@@ -101,7 +101,7 @@ def apply_edits(artwork: Artwork, edits: Edits) -> Artwork:
 
 
 def take_snapshot(artwork: Artwork, folder: Path) -> str:
-    return _store(artwork_bytes(artwork), folder)
+    return store_snapshot(artwork_bytes(artwork), folder)
 
 
 def snapshot_path(name: str, folder: Path) -> Path:
@@ -117,31 +117,17 @@ def snapshot_path(name: str, folder: Path) -> Path:
 def open_snapshot(name: str, folder: Path) -> Artwork:
     path = snapshot_path(name, folder)
     artwork = load_artwork(path)
-    if _name(path.read_bytes()) != name:
+    if digest(path.read_bytes()) + SUFFIX != name:
         raise AtelierError(f"The snapshot {name} has been changed, so the edits no longer belong to it.")
     return artwork
 
 
-def keep_result(artwork: Artwork, snapshot: str, folder: Path) -> None:
-    """Remember what an optimiser last made of a snapshot. A graph can't carry it back to the editor."""
-    with replacing((folder / snapshot).with_suffix(".latest")) as stream:
-        stream.write(artwork_bytes(artwork))
-
-
-def take_result(snapshot: str, folder: Path) -> str:
-    """Make a snapshot of what `keep_result` remembered, and give its name."""
-    latest = snapshot_path(snapshot, folder).with_suffix(".latest")
-    if not latest.is_file():
-        raise AtelierError("There is no result yet: connect this editor to an optimiser's resume, and run.")
-    return _store(latest.read_bytes(), folder)
-
-
-def _store(data: bytes, folder: Path) -> str:
-    name = _name(data)
+def store_snapshot(data: bytes, folder: Path) -> str:
+    name = digest(data) + SUFFIX
     with replacing(folder / name) as stream:
         stream.write(data)
     return name
 
 
-def _name(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32] + SUFFIX
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

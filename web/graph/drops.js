@@ -1,0 +1,60 @@
+// Files dropped on a node. The server reads each one before it keeps it, so a bad file never fails a later run.
+import { toast } from "./hooks.js";
+import { requestJson } from "./server.js";
+import { recordChange } from "./workflows.js";
+
+const DROPPED = "atelier-patches/";
+const REASONS_SHOWN = 5;
+
+/** The file of an entry, or all the visible files in and under a folder. */
+async function filesIn(entry) {
+  if (entry.isFile) return [await new Promise((...settle) => entry.file(...settle))];
+  const [reader, files] = [entry.createReader(), []];
+  for (let some; (some = await new Promise((...settle) => reader.readEntries(...settle))).length; ) {
+    for (const child of some) if (!child.name.startsWith(".")) files.push(...(await filesIn(child)));
+  }
+  return files;
+}
+
+async function droppedFiles({ items }) {
+  const reading = [...items]
+    .filter(({ kind }) => kind === "file")
+    .map((item) => (item.webkitGetAsEntry()?.isDirectory ? filesIn(item.webkitGetAsEntry()) : item.getAsFile()));
+  return (await Promise.all(reading)).flat();
+}
+
+/** `routeFor(value)` gives the route for one drop. It answers each file with the widget's new value. */
+function acceptFiles(node, widgetName, routeFor) {
+  const widget = node.widgets.find(({ name }) => name === widgetName);
+  node.onDragOver = (event) => event.dataTransfer.types.includes("Files");
+  node.onDragDrop = async (event) => {
+    if (!node.onDragOver(event)) return false;
+    const [files, route, refusals] = [await droppedFiles(event.dataTransfer), routeFor(widget.value), []];
+    for (const file of files) {
+      try {
+        const value = await requestJson(`${route}/${encodeURIComponent(file.name)}`, file);
+        offerChoice(widget, value);
+        widget.value = value;
+      } catch (error) {
+        refusals.push(error.message);
+      }
+    }
+    if (!files.length) toast("warn", "Nothing was added", "The folder is empty.");
+    if (refusals.length) toast("warn", `Left out ${refusals.length} of ${files.length}`, refusals.slice(0, REASONS_SHOWN).join("\n"));
+    node.setDirtyCanvas(true);
+    recordChange();
+    return true;
+  };
+}
+
+export function offerChoice(widget, value) {
+  if (!widget.options.values.includes(value)) widget.options.values.push(value);
+}
+
+export const acceptArtworks = (node) => acceptFiles(node, "file", () => "artworks");
+
+/** Pictures join a folder that earlier drops made, and never one of the artist's own. */
+export function acceptPatches(node) {
+  const newFolder = () => new Date().toISOString().replace(/[:.]/g, "-");
+  acceptFiles(node, "folder", (current) => `patches/${encodeURIComponent(current.startsWith(DROPPED) ? current.split("/")[1] : newFolder())}`);
+}
