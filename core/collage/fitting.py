@@ -1,19 +1,17 @@
-"""Chooses patches by fit: which cut-out, where and in what tint brings a picture nearest to a wish.
+"""Chooses patches by fit: which cut-out, where and in what tint brings a picture nearest to a target.
 
-The wish is a target picture, a sketch, or the picture itself moved down the critic's gradient.
+The target is a given picture, a sketch, or the picture itself moved down the critic's gradient.
 """
-
-from collections.abc import Sequence
 
 import torch
 from PIL import ImageOps
 from torch import Tensor
 
-from ..artwork import Cutout, Patch
+from ..artwork import Patch
 from ..imaging.pictures import blur, from_image
 from ..imaging.sampling import read, sample_starts
 from ..render.patches import affine
-from .transforms import Transforms
+from .generator import CollageGenerator
 
 _SIDE = 12  # px of the thumbnails that are compared
 _TRIES = 10  # angles and sizes at each place
@@ -21,9 +19,9 @@ _MOST_CUTOUTS = 256  # compared at one time
 
 
 class Fitter:
-    def __init__(self, cutouts: Sequence[Cutout], transforms: Transforms) -> None:
-        self._transforms = transforms
-        device = transforms.generator.device
+    def __init__(self, generator: CollageGenerator) -> None:
+        self.generator = generator
+        cutouts, device = generator.task.cutouts, generator.sampler.rng.device
         squares = [ImageOps.pad(cutout.thumbnail(4 * _SIDE), (4 * _SIDE,) * 2).reduce(4) for cutout in cutouts]
         thumbnails = torch.cat([from_image(square) for square in squares]).flatten(2).to(device)
         self._colour, self._alpha = thumbnails[:, :3], thumbnails[:, 3]  # [S, 3, K] and [S, K]
@@ -32,56 +30,56 @@ class Fitter:
 
     @torch.no_grad()
     def fit(
-        self, picture: Tensor, wish: Tensor, smallness: Tensor, where: Tensor | float = 0, choice: int | None = None
+        self, picture: Tensor, target: Tensor, smallness: Tensor, where: Tensor | float = 0, choice: int | None = None
     ) -> tuple[Tensor, Tensor]:
         """New patches `[B, N, COLUMNS]` and their sources, for `smallness` of shape `[B, N]`.
 
         `where` adds to the logits of their places. Each is offered about `choice` of the cut-outs, or all.
         """
-        transforms, (batch, count) = self._transforms, smallness.shape
-        if transforms.settings.invert:
-            picture, wish = 1 - picture, 1 - wish
-        if transforms.settings.blend == "transparency":  # a patch hides nothing, and adds the light that is missing
-            picture, wish = torch.zeros_like(picture), (wish - picture).clamp(min=0)
-        radius = transforms.usual * max(picture.shape[2:])
-        error = blur((wish - picture).square().sum(1, keepdim=True), round(0.35 * radius, 1))
+        sampler, (batch, count) = self.generator.sampler, smallness.shape
+        if sampler.settings.invert:
+            picture, target = 1 - picture, 1 - target
+        if sampler.settings.blend == "transparency":  # a patch hides nothing, and adds the light that is missing
+            picture, target = torch.zeros_like(picture), (target - picture).clamp(min=0)
+        radius = sampler.usual_size * max(picture.shape[2:])
+        error = blur((target - picture).square().sum(1, keepdim=True), round(0.35 * radius, 1))
         window = round(0.7 * (picture[0, 0].numel() / count) ** 0.5)
         places, _ = sample_starts(
             2 * (error + 1e-3).log() + where,
             count,
             min(window, round(3 * radius)),
-            transforms.extent,
-            transforms.generator,
+            sampler.extent,
+            sampler.rng,
         )
 
-        sizes = smallness[..., None] + 0.3 * (transforms.chance(batch, count, _TRIES) - 0.5)
-        tries = transforms.plain(places[:, :, None].expand(-1, -1, _TRIES, -1), sizes.clamp(0, 1))
+        sizes = smallness[..., None] + 0.3 * (sampler.uniform(batch, count, _TRIES) - 0.5)
+        tries = sampler.plain(places[:, :, None].expand(-1, -1, _TRIES, -1), sizes.clamp(0, 1))
         points = tries[..., None, :2] + (affine(tries) @ self._points).mT
         seen = read(
-            blur(torch.cat([picture, wish], 1), round(0.05 * radius, 1)), points.flatten(1, 2), transforms.extent
+            blur(torch.cat([picture, target], 1), round(0.05 * radius, 1)), points.flatten(1, 2), sampler.extent
         )
         was, wanted = seen.unflatten(1, (count, _TRIES)).split(3, -1)  # [B, N, tries, K, 3]
 
-        some = transforms.chance(len(self._alpha)).argsort()[:_MOST_CUTOUTS]
+        some = sampler.uniform(len(self._alpha)).argsort()[:_MOST_CUTOUTS]
         colour, alpha = self._colour[some], self._alpha[some]
         # Least squares for each channel's multiplier, and what the patch then saves in squared error.
         overlap = torch.einsum("bntkc,sck->bntsc", wanted, colour * alpha[:, None])
         power = (colour.square() * alpha[:, None]).sum(2) + 1e-3
         tint = overlap / power
-        if transforms.settings.colour_space == "hsv":
+        if sampler.settings.colour_space == "hsv":
             tint = (overlap.sum(-1, keepdim=True) / power.sum(-1, keepdim=True)).expand_as(tint)
-        tint = tint.clamp(*transforms.tints())
+        tint = tint.clamp(*self.generator.constraints.tints())
         gain = ((was - wanted).square() - wanted.square()).sum(-1) @ alpha.T + (
             tint * (2 * overlap - tint * power)
         ).sum(-1)
         # Without a little noise, the one fullest cut-out would win everywhere.
-        gain = gain / alpha.sum(1).clamp(min=1).sqrt() * tries[..., Patch.SIZE, None] / transforms.usual
-        gain = gain + 0.3 * gain.abs() * transforms.chance(batch, count, 1, len(some))
+        gain = gain / alpha.sum(1).clamp(min=1).sqrt() * tries[..., Patch.SIZE, None] / sampler.usual_size
+        gain = gain + 0.3 * gain.abs() * sampler.uniform(batch, count, 1, len(some))
         if choice:
-            gain = gain - 1e3 * (transforms.chance(batch, count, 1, len(some)) > choice / len(some))
-        best = (gain - 1e6 * ~transforms.allowed(places)[:, :, None, some]).flatten(2).argmax(2, keepdim=True)
+            gain = gain - 1e3 * (sampler.uniform(batch, count, 1, len(some)) > choice / len(some))
+        best = (gain - 1e6 * ~sampler.allowed(places)[:, :, None, some]).flatten(2).argmax(2, keepdim=True)
 
         patches = tries.take_along_dim(best[..., None] // len(some), 2)[:, :, 0]
         patches[..., Patch.TINT] = tint.flatten(2, 3).take_along_dim(best[..., None], 2)[:, :, 0]
         sources = some[best[..., 0] % len(some)]
-        return transforms.sized(patches, sources), sources
+        return sampler.sized(patches, sources), sources

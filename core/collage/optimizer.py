@@ -27,10 +27,10 @@ from ..runtime.jobs import job
 from ..runtime.settings import parse_colour
 from ..runtime.studio import Studio
 from .library.library import Library
-from .regions import Region, briefs
+from .regions import Region, critic_prompts
 from .run import Run
 from .settings import CollageSettings
-from .table import Commission
+from .task import Task
 
 _TARGET_SIDE = 320  # px; a target picture is matched at this size
 _MOST_SIDE = 896
@@ -61,7 +61,7 @@ def make_collage(
     If `resume` has patches on top they go on from where they are. Otherwise new ones are pasted over it.
     """
     settings, studio = settings or CollageSettings(), studio or Studio()
-    asked = briefs(settings.prompt, regions, settings.views)
+    asked = critic_prompts(settings.prompt, regions, settings.views)
     if not asked and target is None:
         raise AtelierError("A collage needs a prompt, regions or a target picture.")
     target = None if target is None else shrink(opaque(single(target, "target")), 2048)
@@ -71,17 +71,17 @@ def make_collage(
     libraries = [Library(earlier.cutouts) if earlier else None, library, *(region.library for region in regions)]
     clip = load_clip(settings.model, studio.part(0, 0)) if asked else None
     # The smallest region is seen at the critic's own resolution.
-    shares = [(right - left) * (bottom - top) for left, top, right, bottom in (brief.box for brief in asked)]
+    shares = [(right - left) * (bottom - top) for left, top, right, bottom in (prompt.box for prompt in asked)]
     side = min(clip.side / math.sqrt(min(shares)), _MOST_SIDE) if clip else _TARGET_SIDE
     canvas = scaled(base.size, side / math.sqrt(math.prod(base.size)))
     count = max(settings.count or (0 if earlier else 1000 if regions else 300), len(earlier or ()), 1)
-    commission = Commission(
+    task = Task(
         settings, Library.merged(libraries).cutouts, regions, asked, clip, base, earlier, canvas, count,
         target=None if target is None else cover(target, canvas).to(studio.device),
     )  # fmt: skip
 
     studio.make_room(2**30)
-    return Collage(*Run(commission, studio).finish())
+    return Collage(*Run(task, studio).finish())
 
 
 def _base(

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..imaging.masks import as_mask
 from ..imaging.pictures import shrink
-from ..objectives.critic import Brief
+from ..objectives.critic import Prompt
 from ..runtime import limits
 from ..runtime.errors import AtelierError
 from .library.library import Library
@@ -16,7 +16,7 @@ from .library.library import Library
 
 @dataclass(frozen=True)
 class Region:
-    brief: Brief
+    prompt: Prompt
     library: Library | None = None  # patches that start here come from this library alone
 
 
@@ -38,7 +38,7 @@ def grid_regions(text: str, library: Library | None = None) -> tuple[Region, ...
             raise AtelierError(f"Row {number} of the regions has {len(row)} prompts where another has {columns}.")
     across, down = 1 / (columns + 1), 1 / (len(rows) + 1)
     return tuple(
-        Region(Brief(prompt, (column * across, row * down, (column + 2) * across, (row + 2) * down)), library)
+        Region(Prompt(prompt, (column * across, row * down, (column + 2) * across, (row + 2) * down)), library)
         for row, prompts in enumerate(rows)
         for column, prompt in enumerate(prompts * (columns // len(prompts)))
         if prompt
@@ -58,12 +58,12 @@ def mask_region(prompt: str, mask: Tensor, library: Library | None = None) -> Re
         (int(columns.max()) + 1) / width,
         (int(rows.max()) + 1) / height,
     )
-    return Region(Brief(tidy(prompt), box, mask), library)
+    return Region(Prompt(tidy(prompt), box, mask), library)
 
 
-def briefs(prompt: str, regions: Sequence[Region], views: int) -> list[Brief]:
+def critic_prompts(prompt: str, regions: Sequence[Region], views: int) -> list[Prompt]:
     """What the critic is asked. The prompt for the whole weighs as much as all the regions together."""
     limits.at_most(len(regions), limits.REGIONS, "regions")
     each = max(1, views // max(len(regions), 1))
-    parts = [Brief(r.brief.prompt, r.brief.box, r.brief.mask, 1 / len(regions), each) for r in regions]
-    return [*parts, Brief(tidy(prompt), views=views)] if tidy(prompt) else parts
+    parts = [Prompt(r.prompt.text, r.prompt.box, r.prompt.mask, 1 / len(regions), each) for r in regions]
+    return [*parts, Prompt(tidy(prompt), views=views)] if tidy(prompt) else parts

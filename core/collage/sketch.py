@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..imaging.pictures import blur, resize, scaled, size_of
-from ..objectives.critic import Critic, Gaze
+from ..objectives.critic import Augmentation, Critic
 from ..optim.loop import Problem, after, hold_then_fall, optimize
 from ..optim.optimisers import Adam
 from ..render.view import View
@@ -51,25 +51,25 @@ def sketch(
 
     `alone` asks for one figure, the best of a few drafts. Otherwise the sketch covers the ground.
     """
-    pad = _Pad(critic, under, alone, generator)
+    sketcher = _Sketcher(critic, under, alone, generator)
     drafts = min(max(steps // _STEPS_A_DRAFT, 1), _MOST_DRAFTS) if alone else 1
     steps = min(2 * steps, _MOST_STEPS)
     early = math.ceil(_DRAFTING * steps)
     share = drafts * early / (drafts * early + steps - early)
 
-    values = 0.1 * torch.randn(drafts, 5, *pad.cells, generator=generator, device=under.device)
-    values = pad.improved(values, early, lambda _: 1.0, studio.part(0, share))
+    values = 0.1 * torch.randn(drafts, 5, *sketcher.cells, generator=generator, device=under.device)
+    values = sketcher.improved(values, early, lambda _: 1.0, studio.part(0, share))
     if drafts > 1:
-        pictures = pad.finished(values).over(under)
+        pictures = sketcher.finished(values).over(under)
         values = values[torch.stack([critic(pictures) for _ in range(4)]).sum(0).argmin(0, keepdim=True)]
-    return pad.finished(pad.improved(values, steps - early, hold_then_fall(0), studio.part(share, 1)))
+    return sketcher.finished(sketcher.improved(values, steps - early, hold_then_fall(0), studio.part(share, 1)))
 
 
-class _Pad:
+class _Sketcher:
     """A sketch's values are `[B, 5, *cells]`: a tone, three numbers of hue, and how present the figure is."""
 
     def __init__(self, critic: Critic, under: Tensor, alone: bool, generator: torch.Generator) -> None:
-        self._critic = critic.looking(Gaze(critic.clip.glance, _ZOOM, _NOISE, _AVERSION))
+        self._critic = critic.augmented(Augmentation(critic.clip.glance, _ZOOM, _NOISE, _AVERSION))
         self._under, self._alone, self._generator = under, alone, generator
         self.cells = scaled(size_of(under), _CELLS / critic.clip.side)
         down, across = (each.abs() for each in _from_the_middle(under))

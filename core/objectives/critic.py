@@ -26,18 +26,18 @@ _GRADIENT_SCALE = 1024.0  # keeps fp16 from underflowing
 
 
 @dataclass(frozen=True, eq=False)
-class Brief:
+class Prompt:
     """A prompt for a part of the canvas."""
 
-    prompt: str
+    text: str
     box: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)  # left, top, right, bottom, in 0..1
     mask: Tensor | None = None  # over the whole canvas; the critic sees grey where it is black
     weight: float = 1.0
     views: int = 1
 
 
-class Gaze(NamedTuple):
-    """How the critic looks."""
+class Augmentation(NamedTuple):
+    """How the views that the critic scores are drawn."""
 
     side: int  # px of a view
     zoom: tuple[float, float]  # the least and greatest share of its region that a view spans
@@ -53,30 +53,30 @@ class Critic:
     def __init__(
         self,
         clip: Clip,
-        briefs: Sequence[Brief],
+        prompts: Sequence[Prompt],
         negative: str,
         mean: Literal["arithmetic", "harmonic"],
-        gaze: Gaze,
+        augmentation: Augmentation,
         canvas: Size,
         at_once: int,
         generator: torch.Generator,
     ) -> None:
-        self.clip, self._briefs, self._mean, self.gaze = clip, briefs, mean, gaze
+        self.clip, self._prompts, self._mean, self.augmentation = clip, prompts, mean, augmentation
         self._at_once, self._generator = at_once, generator
         device = generator.device
-        wanted = {prompt: self._meaning(prompt) for prompt in {brief.prompt for brief in briefs}}
+        wanted = {prompt: self._meaning(prompt) for prompt in {prompt.text for prompt in prompts}}
         unwanted = _NEGATIVE_WEIGHT * self._meaning(negative) if negative else 0
-        self._texts = torch.cat([(wanted[brief.prompt] - unwanted).expand(brief.views, -1) for brief in briefs])
+        self._texts = torch.cat([(wanted[prompt.text] - unwanted).expand(prompt.views, -1) for prompt in prompts])
         self._shapeless = self._meaning(_SHAPELESS)
-        self._masks = [None if brief.mask is None else resize(brief.mask, canvas).to(device) for brief in briefs]
+        self._masks = [None if prompt.mask is None else resize(prompt.mask, canvas).to(device) for prompt in prompts]
         # From views to regions, and from regions to the whole.
-        self._pooling = torch.block_diag(*(torch.full((b.views, 1), 1 / b.views) for b in briefs)).to(device)
-        self._weights = F.normalize(constant(tuple(brief.weight for brief in briefs), device), p=1, dim=0)
-        self._frames = torch.tensor([_frame(b.box, canvas) for b in briefs for _ in range(b.views)], device=device)
+        self._pooling = torch.block_diag(*(torch.full((b.views, 1), 1 / b.views) for b in prompts)).to(device)
+        self._weights = F.normalize(constant(tuple(prompt.weight for prompt in prompts), device), p=1, dim=0)
+        self._frames = torch.tensor([_frame(b.box, canvas) for b in prompts for _ in range(b.views)], device=device)
 
-    def looking(self, gaze: Gaze) -> "Critic":
+    def augmented(self, augmentation: Augmentation) -> "Critic":
         other = copy.copy(self)
-        other.gaze = gaze
+        other.augmentation = augmentation
         return other
 
     def _meaning(self, prompt: str) -> Tensor:
@@ -85,7 +85,7 @@ class Critic:
     def __call__(self, pictures: Tensor) -> Tensor:
         """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""
         views = self._views(pictures).flatten(0, 1)
-        texts = (self._texts - self.gaze.aversion * self._shapeless).repeat(len(pictures), 1)
+        texts = (self._texts - self.augmentation.aversion * self._shapeless).repeat(len(pictures), 1)
         cosines = in_smaller_pieces(functools.partial(self._cosines, views, texts), min(self._at_once, len(views)))
         losses = 1 - cosines.view(len(pictures), -1) @ self._pooling
         if self._mean == "harmonic":
@@ -107,14 +107,14 @@ class Critic:
 
     def _views(self, pictures: Tensor) -> Tensor:
         """`[B, views, 3, side, side]`."""
-        side, device = self.gaze.side, pictures.device
-        grids = self._grids().split([brief.views for brief in self._briefs])
+        side, device = self.augmentation.side, pictures.device
+        grids = self._grids().split([prompt.views for prompt in self._prompts])
         greys = torch.rand(len(self._frames), 1, 1, 1, generator=self._generator, device=device)
         views = []
-        for brief, mask, grid in zip(self._briefs, self._masks, grids, strict=True):
+        for prompt, mask, grid in zip(self._prompts, self._masks, grids, strict=True):
             seen = torch.cat([pictures, torch.ones_like(pictures[:, :1])], 1)
             seen = seen if mask is None else seen * mask
-            left, top, right, bottom = brief.box
+            left, top, right, bottom = prompt.box
             across = math.sqrt((right - left) * (bottom - top) * math.prod(size_of(pictures)))
             if across > 1.3 * side:  # sampling alone would alias
                 seen = resize(seen, scaled(size_of(pictures), side / across))
@@ -122,20 +122,20 @@ class Critic:
             views.append(sampled.unflatten(1, (-1, 4)).transpose(0, 1))
         colour, inside = torch.cat(views, 1).split([3, 1], 2)
         noise = torch.rand(colour.shape[1:], generator=self._generator, device=device).sub_(0.5)
-        return colour + (greys * (1 - inside.detach())).add(noise, alpha=self.gaze.noise)
+        return colour + (greys * (1 - inside.detach())).add(noise, alpha=self.augmentation.noise)
 
     def _grids(self) -> Tensor:
         """A random zoom, shift, tilt, mirror and perspective for each view, in `grid_sample`'s terms."""
-        chance = torch.rand(8, len(self._frames), 1, 1, generator=self._generator, device=self._frames.device) * 2 - 1
+        random = torch.rand(8, len(self._frames), 1, 1, generator=self._generator, device=self._frames.device) * 2 - 1
         x, y, half_width, half_height, slack_x, slack_y = self._frames.T[..., None, None]
-        least, most = self.gaze.zoom
-        zoom = (least + most + chance[0] * (most - least)) / 2
-        t = torch.linspace(-1, 1, self.gaze.side, device=x.device)
-        u, v = t * chance[1].sign(), t[:, None]
-        depth = zoom / (1 + _PERSPECTIVE * (chance[2] * u + chance[3] * v))
-        tilt, roam = _TILT * chance[4], (1 - zoom).abs() * 0.8 + 0.05
-        across = x + half_width * ((u + tilt * v) * depth + (roam + slack_x) * chance[5])
-        down = y + half_height * ((v - tilt * u) * depth + (roam + slack_y) * chance[6])
+        least, most = self.augmentation.zoom
+        zoom = (least + most + random[0] * (most - least)) / 2
+        t = torch.linspace(-1, 1, self.augmentation.side, device=x.device)
+        u, v = t * random[1].sign(), t[:, None]
+        depth = zoom / (1 + _PERSPECTIVE * (random[2] * u + random[3] * v))
+        tilt, roam = _TILT * random[4], (1 - zoom).abs() * 0.8 + 0.05
+        across = x + half_width * ((u + tilt * v) * depth + (roam + slack_x) * random[5])
+        down = y + half_height * ((v - tilt * u) * depth + (roam + slack_y) * random[6])
         return torch.stack([across, down], -1)
 
 

@@ -16,11 +16,12 @@ from comfyui_atelier.core import (
 )
 from comfyui_atelier.core.artwork import Blend, Patch
 from comfyui_atelier.core.collage import evolution
-from comfyui_atelier.core.collage.regions import briefs
-from comfyui_atelier.core.collage.transforms import Transforms
+from comfyui_atelier.core.collage.regions import critic_prompts
+from comfyui_atelier.core.collage.sampler import Sampler
+from comfyui_atelier.core.collage.task import Task
 from comfyui_atelier.core.imaging.pictures import from_image
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
-from comfyui_atelier.core.objectives.critic import Brief, Critic, Gaze
+from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
 from comfyui_atelier.core.objectives.pixels import psnr
 
 TARGET = making.photo("coffee")
@@ -62,8 +63,16 @@ def test_a_prompt_steers_a_collage(collage, cpu):
     clip, prompts = load_clip(DEFAULT_MODEL, cpu), ["a fish", "a tree"]
     made = [collage(Library.built_in(), prompt=prompt, steps=10, views=2, size=224) for prompt in prompts]
     cosines = clip.see(torch.cat([render_artwork(each.artwork) for each in made])) @ clip.read(prompts).T
-    assert cosines.argmax(1).tolist() == [0, 1]
+    # Each prompt prefers its own collage, and each collage its own prompt, by more than two seeds differ.
+    assert cosines.diagonal().min() > cosines.fliplr().diagonal().max() + 0.02
     assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 10
+
+
+def test_each_region_shows_its_own_prompt(collage):
+    regions = grid_regions("red tomatoes | | green grass")
+    picture = render_artwork(collage(Library.built_in(), regions, steps=8, views=2, aspect=2).artwork)[0]
+    redness = (picture[0] - picture[1]).mean(0)
+    assert redness[:48].mean() > redness[-48:].mean() + 0.1
 
 
 @pytest.mark.parametrize("ground", ["white", "black"])
@@ -92,8 +101,10 @@ def test_prompts_as_people_type_them(prompt, collage):
 
 
 def critic(cpu, asked, negative="", mean="arithmetic", at_once=9):
-    gaze = Gaze(224, (0.55, 1.2), 0.07)
-    return Critic(load_clip(DEFAULT_MODEL, cpu), asked, negative, mean, gaze, (224, 448), at_once, cpu.generator(0))
+    augmentation = Augmentation(224, (0.55, 1.2), 0.07)
+    return Critic(
+        load_clip(DEFAULT_MODEL, cpu), asked, negative, mean, augmentation, (224, 448), at_once, cpu.generator(0)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -104,20 +115,23 @@ def cat_and_coffee():
 def test_regions_and_masks_are_judged_where_they_lie(cpu, cat_and_coffee):
     left = from_image(making.left_half())
     for right_way, wrong_way in (
-        ([Brief("a cat", (0, 0, 0.5, 1))], [Brief("a cat", (0.5, 0, 1, 1))]),
-        ([mask_region("coffee", 1 - left).brief], [mask_region("coffee", left).brief]),
+        ([Prompt("a cat", (0, 0, 0.5, 1))], [Prompt("a cat", (0.5, 0, 1, 1))]),
+        ([mask_region("coffee", 1 - left).prompt], [mask_region("coffee", left).prompt]),
     ):
         assert critic(cpu, right_way)(cat_and_coffee) < critic(cpu, wrong_way)(cat_and_coffee) - 0.03
 
 
 def test_a_negative_prompt_counts_against_what_it_names(cpu, cat_and_coffee):
-    asked = [Brief("an animal", (0, 0, 0.5, 1))]
+    asked = [Prompt("an animal", (0, 0, 0.5, 1))]
     assert critic(cpu, asked, "a cat")(cat_and_coffee) > critic(cpu, asked, "a rocket")(cat_and_coffee) + 0.01
 
 
 @pytest.mark.parametrize("mean", ["arithmetic", "harmonic"])
 def test_views_one_after_another_give_what_they_give_together(mean, cpu, cat_and_coffee):
-    picture, asked = cat_and_coffee.clone().requires_grad_(), briefs("breakfast", grid_regions("a cat | coffee"), 1)
+    picture, asked = (
+        cat_and_coffee.clone().requires_grad_(),
+        critic_prompts("breakfast", grid_regions("a cat | coffee"), 1),
+    )
     together, serial = (critic(cpu, asked, mean=mean, at_once=count)(picture) for count in (3, 1))
     assert serial.item() == pytest.approx(together.item(), abs=2e-3)
     assert (
@@ -128,10 +142,10 @@ def test_views_one_after_another_give_what_they_give_together(mean, cpu, cat_and
 
 
 def test_the_papers_composition():
-    asked = briefs("all", grid_regions("a|b|c\r\n\r\nd | e｜f\r\ng"), 4)
-    assert [brief.prompt for brief in asked] == [*"abcdefggg", "all"]
+    asked = critic_prompts("all", grid_regions("a|b|c\r\n\r\nd | e｜f\r\ng"), 4)
+    assert [prompt.text for prompt in asked] == [*"abcdefggg", "all"]
     assert (asked[0].box, asked[4].box, asked[8].box) == ((0, 0, 0.5, 0.5), (0.25, 0.25, 0.75, 0.75), (0.5, 0.5, 1, 1))
-    assert sum(brief.weight for brief in asked[:9]) == pytest.approx(asked[9].weight)
+    assert sum(prompt.weight for prompt in asked[:9]) == pytest.approx(asked[9].weight)
     with pytest.raises(AtelierError, match="Row 2"):
         grid_regions("a|b|c\nd|e")
 
@@ -180,15 +194,18 @@ def test_pinned_patches_stay_exactly_through_evolution(method, collage):
 
 
 def test_the_microbial_loser_becomes_a_mutated_winner(cpu):
-    transforms = Transforms(CollageSettings(), Library.built_in().cutouts, (), (1, 1), 10, 2, cpu.generator(0))
+    sampler = Sampler(
+        Task(CollageSettings(), making.cutouts(), (), (), None, making.artwork(), None, (9, 9), 10, None),
+        cpu.generator(0),
+    )
     losses = torch.tensor([0.3, 0.1, 0.4, 0.2])
-    assert evolution.parents(losses, "best", transforms).tolist() == [1] * 4
+    assert evolution.parents(losses, "best", sampler).tolist() == [1] * 4
     for _ in range(10):
-        parents = evolution.parents(losses, "microbial", transforms)
+        parents = evolution.parents(losses, "microbial", sampler)
         copies = parents != torch.arange(4)
         assert copies.sum() == 1 and losses[parents[copies]] < losses[copies]
     patches, sources = making.patches(4, 10), torch.full((4, 10), -1)
-    evolution.mutate(patches, sources, torch.tensor(0.01), torch.zeros(10, dtype=torch.bool), copies, transforms)
+    evolution.mutate(patches, sources, torch.tensor(0.01), torch.zeros(10, dtype=torch.bool), copies, sampler)
     assert torch.equal((sources >= 0).sum(1), copies.long()) and torch.equal(
         (patches != making.patches(4, 10)).all(2).all(1), copies
     )

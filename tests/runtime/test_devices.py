@@ -15,7 +15,7 @@ from torch.utils._pytree import tree_leaves
 
 from comfyui_atelier import core
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
-from comfyui_atelier.core.objectives.critic import Brief, Critic, Gaze
+from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
 from comfyui_atelier.core.optim import loop
 from comfyui_atelier.core.render import fused
 from comfyui_atelier.core.render.atlas import Atlas
@@ -128,9 +128,12 @@ def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cp
 
 def test_the_critic_gives_the_same_gradient_in_fp16(cpu):
     def gradient(studio):
-        picture, gaze = making.resize(making.photo(), (160, 160)).requires_grad_(), Gaze(160, (0.6, 1), 0.07)
+        picture, augmentation = (
+            making.resize(making.photo(), (160, 160)).requires_grad_(),
+            Augmentation(160, (0.6, 1), 0.07),
+        )
         clip = load_clip(DEFAULT_MODEL, studio)
-        critic = Critic(clip, [Brief("a hen")], "", "arithmetic", gaze, (160, 160), 1, studio.generator(0))
+        critic = Critic(clip, [Prompt("a hen")], "", "arithmetic", augmentation, (160, 160), 1, studio.generator(0))
         return torch.autograd.grad(critic(picture).sum(), picture)[0]
 
     wanted = gradient(cpu)

@@ -125,7 +125,7 @@ class _Cutter:
     """SciPy is imported only here, since it would slow the host's start."""
 
     def __init__(self, settings: LibrarySettings) -> None:
-        self._settings, self._chance = settings, np.random.default_rng(settings.seed)
+        self._settings, self._rng = settings, np.random.default_rng(settings.seed)
 
     def cut(self, image: Image.Image, label: str) -> list[Image.Image]:
         from .cutouts import flooded
@@ -141,7 +141,7 @@ class _Cutter:
             raise AtelierError(f"{label} has no object on a plain background: use auto, or give a mask.")
         if transparent:
             image = on_white(image)
-        return [scrap(image, method != "cut", self._chance) for _ in range(self._settings.scraps)]
+        return [scrap(image, method != "cut", self._rng) for _ in range(self._settings.scraps)]
 
     def named(self, name: str, pieces: list[Image.Image], label: str) -> Iterator[Cutout]:
         from .cutouts import trimmed

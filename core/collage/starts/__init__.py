@@ -1,0 +1,1 @@
+"""Where a run's patches start. Each file is one way, and `search` chooses among them."""
