@@ -2,17 +2,26 @@
 
 import os
 import re
+import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
-from typing import Literal, NoReturn, get_args, get_origin
+from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from ..runtime.errors import AtelierError
-from ..runtime.settings import S, Settings
+from ..runtime.settings import S, Settings, british
 
 
 class Parser(ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        return super().parse_known_args(list(map(_respelled, sys.argv[1:] if args is None else args)), namespace)
+
     def error(self, message: str) -> NoReturn:
         raise AtelierError(f"{message} (see {self.prog} --help)")
+
+
+def _respelled(word: str) -> str:
+    """`--color` for `--colour`. An option's value stays as it was typed."""
+    return re.sub(r"^--[a-z-]+(?==|$)", lambda flag: british(flag[0]), word)
 
 
 def path(text: str) -> Path:
@@ -27,10 +36,10 @@ def add_settings(parser: ArgumentParser, settings: type[Settings]) -> None:
     for name, field in settings.model_fields.items():
         flag, kind = "--" + name.replace("_", "-"), field.annotation
         about = f"{field.description} (default: {field.default!r})"
-        if kind is bool:
+        if kind in (bool, bool | None):
             parser.add_argument(flag, action=BooleanOptionalAction, default=field.default, help=about)
         elif get_origin(kind) is Literal:
-            parser.add_argument(flag, choices=get_args(kind), default=field.default, help=about)
+            parser.add_argument(flag, type=british, choices=get_args(kind), default=field.default, help=about)
         else:
             parse = int if kind is int else float if kind is float else str
             parser.add_argument(flag, type=parse, default=field.default, help=about, metavar=name[0].upper())

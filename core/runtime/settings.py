@@ -3,20 +3,31 @@
 The nodes, the command line and the node reference are all generated from those fields.
 """
 
+import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 from unicodedata import normalize
 
 from PIL import ImageColor
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from . import limits
 from .errors import AtelierError
 
 Rgb = tuple[float, float, float]
 T = TypeVar("T")
 S = TypeVar("S", bound="Settings")
+
+_BRITISH = {"color": "colour", "gray": "grey", "center": "centre", "alize": "alise", "imize": "imise"}
+_MOST_COLOURS = 256  # in a palette
+_PALETTE_LENGTH = 20 * _MOST_COLOURS  # characters
+
+
+def british(name: str) -> str:
+    """A name that a user typed, as Atelier spells it: ` Watercolor` gives `watercolour`."""
+    return re.sub("|".join(_BRITISH), lambda found: _BRITISH[found[0]], normalize("NFKC", name).strip().lower())
 
 
 @contextmanager
@@ -44,6 +55,19 @@ class Settings(Record):
         with explained():
             super().__init__(**values)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _respelled(cls, values: Any) -> Any:
+        """The names of settings, and choices from a list, may be spelled the American way."""
+        if not isinstance(values, dict):
+            return values
+        respelled = {}
+        for typed, value in values.items():
+            name = british(typed) if british(str(typed)) in cls.model_fields else typed
+            is_choice = name in cls.model_fields and get_origin(cls.model_fields[name].annotation) is Literal
+            respelled[name] = british(value) if is_choice and isinstance(value, str) else value
+        return respelled
+
     def but(self: S, **changes: Any) -> S:
         """A copy with some values changed, checked again."""
         return type(self)(**{**dict(self), **changes})
@@ -61,18 +85,48 @@ def seed_setting() -> int:
 
 
 def parse_colour(text: str) -> Rgb:
-    """Read `#fff`, `FFFFFF`, `white` or `rgb(255, 255, 255)`."""
-    name = "".join(normalize("NFKC", text).split()).strip("\"'")
+    """Read `#fff`, `FFFFFF`, `white`, `rgb(255, 255, 255)` or `255, 255, 255`."""
+    name = normalize("NFKC", text).strip().strip("\"'“”‘’")
+    if levels := re.fullmatch(r"(?i)(?:rgb)?[\s(\[]*(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})[\s)\]]*", name):
+        return _from_levels(levels.groups())
     try:
-        red, green, blue = ImageColor.getrgb(re.sub(r"^(?=([0-9a-fA-F]{3}){1,2}$)", "#", name))[:3]
+        red, green, blue = ImageColor.getrgb(re.sub(r"^(?=([0-9a-fA-F]{3}){1,2}$)", "#", "".join(name.split())))[:3]
     except ValueError:
-        raise AtelierError(f"{text[:40]!r} is not a colour: write it like #fa0, FFAA00 or orange.") from None
+        raise AtelierError(f"{text[:40]!r} is not a colour: write it like #fa0, orange or 255,170,0.") from None
     return min(red, 255) / 255, min(green, 255) / 255, min(blue, 255) / 255
 
 
 def parse_palette(text: str) -> tuple[Rgb, ...]:
-    """Read colours separated by commas, semicolons or white space."""
-    return tuple(parse_colour(word) for word in re.findall(r"\w+\([^)]*\)|[^\s,;]+", normalize("NFKC", text)))
+    """Read colours separated by commas, semicolons or white space. Three numbers in a row are one colour."""
+    words = re.findall(r"""\w+\([^)]*\)|[^\s,;()\[\]"'“”‘’]+""", normalize("NFKC", text))
+    colours: list[Rgb] = []
+    for are_numbers, run in itertools.groupby(words, lambda word: word.isdecimal() and len(word) <= 3):
+        together = list(run)
+        colours += _from_numbers(together) if are_numbers else map(parse_colour, together)
+    limits.at_most(len(colours), _MOST_COLOURS, "colours in a palette")
+    return tuple(colours)
+
+
+def _from_numbers(numbers: list[str]) -> list[Rgb]:
+    """Levels in threes. Otherwise each must plainly be a hex code without its #, as 000 and 333 are."""
+    if len(numbers) % 3 == 0 and max(map(int, numbers)) <= 255:
+        return [_from_levels(numbers[start : start + 3]) for start in range(0, len(numbers), 3)]
+    if all(len(each) == 3 and (len(set(each)) == 1 or not 100 <= int(each) <= 255) for each in numbers):
+        return [parse_colour(each) for each in numbers]
+    raise _not_levels(numbers)
+
+
+def _from_levels(numbers: Sequence[str]) -> Rgb:
+    red, green, blue = map(int, numbers)
+    if max(red, green, blue) > 255 or max(red, green, blue) == 1:  # 1,0,0 is surely meant as red, not as black
+        raise _not_levels(numbers)
+    return red / 255, green / 255, blue / 255
+
+
+def _not_levels(numbers: Sequence[str]) -> AtelierError:
+    return AtelierError(
+        f"{','.join(numbers)[:40]!r} is not a colour: give three levels out of 255 for each, or put # before hex codes."
+    )
 
 
 def hex_colour(colour: Iterable[float]) -> str:
@@ -89,4 +143,4 @@ def _tidy_colour(text: str) -> str:
 
 # Both may be empty, and are kept as `#rrggbb`.
 ColourText = Annotated[str, AfterValidator(_tidy_colour)]
-PaletteText = Annotated[str, Field(max_length=2048), AfterValidator(_tidy_colours)]
+PaletteText = Annotated[str, Field(max_length=_PALETTE_LENGTH), AfterValidator(_tidy_colours)]

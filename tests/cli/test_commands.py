@@ -58,7 +58,7 @@ def test_dirdist_prints_the_distance(atelier):
 
 def test_imagine_keeps_the_subjects_size(atelier, short_draft):
     short_draft((128, 10))
-    atelier("imagine cat.png 'my photos/gravel.jpg' -o a.png --colour inspiration --effort draft")
+    atelier("imagine cat.png 'my photos/gravel.jpg' -o a.png --color Inspiration --effort draft")
     picture = core.load_picture("a.png")
     assert picture.shape == (1, 3, 80, 120) and picture.std(1).mean() < 0.03
 
