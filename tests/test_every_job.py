@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from comfyui_atelier import core
+from comfyui_atelier.core.imaging.pictures import to_image
 from comfyui_atelier.core.objectives import clip, style
 from comfyui_atelier.core.painting import networks
 from comfyui_atelier.core.runtime.settings import parse_colour, parse_palette
@@ -34,7 +35,7 @@ JOBS = {
     "decode": lambda picture, studio: core.decode(picture, core.load_artist("oil"), studio=studio),
     "dirdist": lambda picture, studio: core.compare(picture, making.photo(), studio=studio).fields,
     "imagine": lambda picture, studio: core.imagine(
-        picture, picture, core.ImagineSettings(effort="draft"), studio=studio
+        picture, [picture], core.ImagineSettings(effort="draft"), studio=studio
     ),
     "target collage": collage(""),
     "prompted collage": collage("a cat"),
@@ -63,6 +64,18 @@ def few_steps(short_draft):
 def test_an_awkward_picture_gives_a_clean_one(job, picture, cpu):
     result = JOBS[job](AWKWARD[picture], cpu)
     assert result.dtype == torch.float32 and result.min() >= 0 and result.max() <= 1
+
+
+@pytest.mark.parametrize("job", [job for job in JOBS if job not in ("flat", "prompted collage")])
+def test_bytes_and_a_pil_image_give_what_floats_give(job, cpu):
+    image = to_image(CAT)
+    floats = making.from_image(image)
+    wanted = JOBS[job](floats, cpu)
+    assert torch.equal(JOBS[job]((floats * 255).round().byte(), cpu), wanted)
+    assert torch.equal(JOBS[job](image, cpu), wanted)
+    for careless, cause in ((floats * 255, "0..255"), ("cat.png", "load_picture"), (floats[0], "B, C, H, W")):
+        with pytest.raises(core.AtelierError, match=cause):
+            JOBS[job](careless, cpu)
 
 
 def global_state():

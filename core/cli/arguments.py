@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ..export.formats import check_name
-from ..files.images import image_format
+from ..files.picture_formats import picture_format
 from ..runtime.settings import Settings
 from .options import add_settings, path
 from .outputs import Output, add_output
 from .results import Results
 from .terminal import TerminalStudio
 
-PICTURE, EXPORT, FOLDER = Output(image_format), Output(check_name), Output(folder=True)
+PICTURE, EXPORT, FOLDER = Output(picture_format), Output(check_name), Output(folder=True)
 
 
 Commands = Any  # what `add_subparsers` gives, whose type has no public name

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from ..artwork import Artwork
 from ..files.artwork_file import SUFFIX, artwork_bytes
-from ..files.images import OPAQUE_FORMATS, image_format, save_picture
+from ..files.images import save_picture
+from ..files.picture_formats import picture_format
 from ..files.writing import replacing
 from ..render.artworks import render_image
 from ..runtime import limits
@@ -25,7 +26,7 @@ class RenderSettings(Settings):
 def check_name(path: Path) -> None:
     """Refuse a name that can't be exported to, before any work is spent."""
     if path.suffix.lower() not in (SUFFIX, ".svg", ".psd"):
-        image_format(path)
+        picture_format(path)
 
 
 def check_timelapse_name(path: Path) -> None:
@@ -39,7 +40,7 @@ def export_artwork(
     path, settings = Path(path), settings or RenderSettings()
     size, background, kind = settings.size, settings.background, path.suffix.lower()
     if kind not in (SUFFIX, ".svg", ".psd"):
-        if not background and image_format(path) in OPAQUE_FORMATS:
+        if not background and not picture_format(path).transparent:
             raise AtelierError(f"{path.name} can't be transparent: keep the background, or save a PNG.")
         save_picture(render_image(artwork, size, background=background, studio=studio), path)
         return

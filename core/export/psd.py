@@ -7,8 +7,7 @@ from typing import IO
 from PIL import Image
 
 from ..artwork import Artwork, Layer, StrokeLayer
-from ..files.images import on_white
-from ..imaging.pictures import Size, output_size
+from ..imaging.pictures import Size, on_white, output_size
 from ..render.artworks import render_image
 from ..render.outlines import patch_reach
 from ..render.view import View

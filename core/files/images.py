@@ -1,78 +1,43 @@
-"""Image files. Whatever was saved comes back upright, in 8-bit sRGB, as RGB or RGBA."""
+"""Picture files. Whatever was saved comes back upright, in 8-bit sRGB, as RGB or RGBA."""
 
 import io
+import struct
 import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 from natsort import natsorted, ns
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, TiffImagePlugin, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
 from torch import Tensor
 
-from ..imaging.pictures import from_image, to_image
+from ..imaging.colour_spaces import in_srgb
+from ..imaging.pictures import from_image, single, to_image
 from ..runtime import limits
 from ..runtime.errors import AtelierError
-from .writing import replacing
+from . import headers
+from .picture_formats import PICTURE_FORMATS, PNG, picture_format
+from .writing import save
 
 # Not all that Pillow knows: it hands EPS to Ghostscript.
-_FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "AVIF", "BMP", "GIF")
-SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".webp", ".tif", ".tiff", ".avif", ".bmp", ".gif"}
+_FORMATS = tuple(each.name for each in PICTURE_FORMATS)
+SUFFIXES = {suffix for each in PICTURE_FORMATS for suffix in each.suffixes}
 # Pictures that Pillow can't open are listed too, so that they get a message instead of being skipped.
-_UNREADABLE = {".heic", ".heif", ".jxl"}
-OPAQUE_FORMATS = ("JPEG", "BMP")
-_SAVING = {"PNG": {"compress_level": 2}, "JPEG": {"quality": 95, "subsampling": 0}, "WEBP": {"quality": 95}}
+_UNREADABLE = {".heic", ".heif", ".hif", ".jxl", ".jp2"}
+_LEAST_DPI, _MOST_DPI = 10, 20_000  # files with no real resolution say 0 or 1
+# What Pillow raises for a file that it can't make sense of.
+_DAMAGE = (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError, LookupError, struct.error)
 
 
 def read_image(source: Path | IO[bytes], *, at_least: int = 0, name: str = "") -> Image.Image:
     """`at_least` lets a large JPEG decode sooner, at a size no smaller than that."""
     name = name or getattr(source, "name", "The picture")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about size, which has a limit here, and about tags that are skipped
-            with Image.open(source, formats=_FORMATS) as image:
-                limits.at_most(image.width * image.height, limits.PIXELS, f"pixels in {name}")
-                if at_least:
-                    image.draft(None, (at_least, at_least))
-                return _in_srgb(ImageOps.exif_transpose(image), name)
-    except Image.DecompressionBombError:
-        raise AtelierError(f"Too many pixels in {name}: the limit is {limits.PIXELS:,}.") from None
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError) as error:
-        if reason := getattr(error, "strerror", None):
-            raise AtelierError(f"Can't read {source}: {reason}.") from None
-        raise AtelierError(f"{name} is damaged, or is not one of {', '.join(_FORMATS)}.") from None
-
-
-def _in_srgb(image: Image.Image, name: str) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith("I") or image.mode == "F":  # Pillow's own conversion clips these at 255
-        deep = np.asarray(image)
-        grey = Image.fromarray((deep / (1 if image.mode == "F" else 65535) * 255).round().clip(0, 255).astype(np.uint8))
-        if "transparency" in image.info:
-            grey.putalpha(Image.fromarray(deep != image.info["transparency"]))
-        image = grey
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    if profile:
-        try:
-            image = _through_profile(image, ImageCms.ImageCmsProfile(io.BytesIO(profile)))
-        except (OSError, ImageCms.PyCMSError):
-            raise AtelierError(f"{name} has a damaged colour profile: save it again from an editor.") from None
-    clean = image.convert("RGB" if alpha is None else "RGBA")
-    if alpha is not None:
-        clean.putalpha(alpha)
-    clean.info = {}
-    return clean
-
-
-def _through_profile(image: Image.Image, profile: ImageCms.ImageCmsProfile) -> Image.Image:
-    mode = {"GRAY": "L", "CMYK": "CMYK", "RGB": "RGB"}.get(profile.profile.xcolor_space.strip())
-    # Converting a picture often leaves a profile behind that no longer describes it.
-    if mode != {"L": "L", "LA": "L", "1": "L", "CMYK": "CMYK", "LAB": "LAB"}.get(image.mode, "RGB"):
-        return image
-    return (
-        ImageCms.profileToProfile(image.convert(mode), profile, ImageCms.createProfile("sRGB"), outputMode="RGB")
-        or image
-    )
+    with _opened(source, name) as (image, stream):
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        return in_srgb(image, name, headers.stated_colours(image, stream, name))
 
 
 def load_picture(path: Path | str) -> Tensor:
@@ -80,30 +45,73 @@ def load_picture(path: Path | str) -> Tensor:
     return from_image(read_image(Path(path)))
 
 
-def image_format(path: Path) -> str:
-    if path.suffix.lower() not in SUFFIXES:
-        raise AtelierError(f"Can't save a picture as {path.name}: end the name in .png, .jpg, .webp or .tif.")
-    return Image.registered_extensions()[path.suffix.lower()]
+def read_dpi(path: Path) -> float | None:
+    """The resolution that a picture file states, if it does."""
+    with _opened(path, path.name) as (image, _):
+        if "dpi" in image.info:
+            dpi = float(image.info["dpi"][0])
+        else:
+            exif = image.getexif()
+            dpi = float(exif.get(Tag.XResolution, 0)) * {2: 1, 3: 2.54}.get(exif.get(Tag.ResolutionUnit, 2), 0)
+    # A PNG counts whole pixels in a metre, so 300 comes back as 299.9994.
+    return round(dpi, 1) if _LEAST_DPI <= dpi <= _MOST_DPI else None
 
 
-def save_picture(picture: Tensor | Image.Image, path: Path | str) -> None:
-    image, path = picture if isinstance(picture, Image.Image) else to_image(picture), Path(path)
-    kind = image_format(path)
-    if kind == "WEBP":
-        limits.at_most(max(image.size), 16_383, "pixels a side for WebP")
-    if kind in OPAQUE_FORMATS and image.has_transparency_data:
-        image = on_white(image)
-    with replacing(path) as stream:
-        image.save(stream, kind, **_SAVING.get(kind, {}))
+def read_text(path: Path) -> dict[str, str]:
+    """The notes at the start of a picture file, such as `save_picture` puts in a PNG."""
+    with _opened(path, path.name) as (image, _):
+        return {str(key): value for key, value in image.info.items() if isinstance(value, str)}
 
 
-def on_white(image: Image.Image) -> Image.Image:
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+@contextmanager
+def _opened(source: Path | IO[bytes], name: str) -> Iterator[tuple[Image.Image, IO[bytes]]]:
+    """An image that is not decoded yet. Whatever goes wrong with it comes out as a sentence."""
+    head = b""
+    try:
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about size, which has a limit here, and about tags that are skipped
+            stream = file if file.seekable() else io.BytesIO(file.read())
+            head = stream.read(headers.HEAD)
+            with Image.open(stream, formats=_FORMATS) as image:
+                headers.seek_full_size(image, head, name)
+                limits.at_most(image.width * image.height, limits.PIXELS, f"pixels in {name}")
+                yield image, stream
+    except Image.DecompressionBombError:
+        raise AtelierError(f"Too many pixels in {name}: the limit is {limits.PIXELS:,}.") from None
+    except _DAMAGE as error:
+        if reason := getattr(error, "strerror", None):
+            raise AtelierError(f"Can't read {source if isinstance(source, Path) else name}: {reason}.") from None
+        if kind := headers.other_kind(head):
+            raise AtelierError(f"{name} is {kind}, which Atelier can't read as a picture: use a PNG or JPEG.") from None
+        if isinstance(error, UnidentifiedImageError) and head.startswith(tuple(TiffImagePlugin.PREFIXES)):
+            raise AtelierError(
+                f"{name} is a kind of TIFF that Atelier can't read, such as 32-bit colour, or it is incomplete: "
+                "save it again as RGB with 8 or 16 bits."
+            ) from None
+        raise AtelierError(f"{name} is damaged, or is not one of {', '.join(_FORMATS)}.") from None
+
+
+def save_picture(
+    picture: Tensor | Image.Image,
+    path: Path | str,
+    *,
+    dpi: float | None = None,
+    text: Mapping[str, str] | None = None,
+    replace: bool = True,
+) -> Path:
+    """Save one picture, and return the name used. Without `replace`, a name that is taken gets a number."""
+    kind = picture_format(path := Path(path))
+    if isinstance(picture, Image.Image):
+        image = in_srgb(picture, "The picture")
+    else:
+        image = to_image(single(picture, "picture to save"))
+    return save(lambda stream: kind.write(image, stream, dpi, text), path, replace=replace)
 
 
 def png_bytes(image: Image.Image) -> bytes:
+    """A bare PNG, to go inside another file."""
     stream = io.BytesIO()
-    image.save(stream, "PNG", **_SAVING["PNG"])
+    image.save(stream, PNG.name, **PNG.options)
     return stream.getvalue()
 
 

@@ -11,11 +11,13 @@ from torch import Tensor
 from ..runtime import limits
 from ..runtime.devices import constant
 from ..runtime.errors import AtelierError
+from .colour_spaces import in_srgb
 from .portable import interpolate
 
 Size = tuple[int, int]  # height, width
 
 LUMA = (0.299, 0.587, 0.114)
+_TOP_LEVEL = {torch.uint8: 255, torch.uint16: 65_535}
 
 
 def size_of(picture: Tensor) -> Size:
@@ -83,14 +85,37 @@ def luma(picture: Tensor) -> Tensor:
     return (picture * per_channel(LUMA, picture)).sum(1, keepdim=True)
 
 
+def as_picture(given: Tensor | Image.Image) -> Tensor:
+    """What a caller gave as a picture, as a float tensor. It may be a PIL image, or have 8 or 16 bits."""
+    if isinstance(given, Image.Image):
+        limits.at_most(given.width * given.height, limits.PIXELS, "pixels in one picture")
+        return from_image(in_srgb(given, "The picture"))
+    if not isinstance(given, Tensor):
+        raise AtelierError(
+            f"A picture must be a tensor or a PIL image, not {type(given).__name__}: load_picture reads a file."
+        )
+    if given.dim() != 4 or not 1 <= given.shape[1] <= 4 or given.numel() == 0:
+        raise AtelierError(f"A picture must be [B, C, H, W] with 1 to 4 channels, not {list(given.shape)}.")
+    limits.at_most(math.prod(size_of(given)), limits.PIXELS, "pixels in one picture")
+    if given.is_floating_point():
+        return given
+    levels = given.float()
+    if levels.max() <= 1:  # a mask of noughts and ones
+        return levels
+    if given.dtype not in _TOP_LEVEL:
+        raise AtelierError(f"A picture must be floats in 0..1, uint8 or uint16, not {given.dtype}.")
+    return levels.div_(_TOP_LEVEL[given.dtype])
+
+
 def split_alpha(picture: Tensor) -> tuple[Tensor, Tensor | None]:
     """Any picture as clean RGB over white, and its alpha if some of it is transparent.
 
     Every job passes its input through here. The result is always a new tensor.
     """
-    if picture.dim() != 4 or not 1 <= picture.shape[1] <= 4 or picture.numel() == 0:
-        raise AtelierError(f"A picture must be [B, C, H, W] with 1 to 4 channels, not {list(picture.shape)}.")
-    limits.at_most(math.prod(size_of(picture)), limits.PIXELS, "pixels in one picture")
+    picture = as_picture(picture)
+    # An overshoot is clamped, but a picture that lies mostly far above 1 would come out white.
+    if picture[..., ::8, ::8].gt(4).float().mean() > 0.5:
+        raise AtelierError("A picture of floats must be in 0..1, and this one seems to be in 0..255: divide it by 255.")
     # The host's images come with their channels last, on which most operations are slower.
     clean = torch.empty(picture.shape, dtype=torch.float32, device=picture.device)
     picture = torch.clamp(picture.detach().float(), 0, 1, out=clean).nan_to_num_(0.0)
@@ -111,9 +136,13 @@ def opaque(picture: Tensor) -> Tensor:
     return split_alpha(picture)[0]
 
 
+def on_white(image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+
+
 def single(picture: Tensor, what: str) -> Tensor:
     """Refuse a batch where a job makes one artwork."""
-    if picture.dim() == 4 and len(picture) > 1:
+    if len(picture := as_picture(picture)) > 1:
         raise AtelierError(f"The {what} must be one picture, not a batch of {len(picture)}.")
     return picture
 

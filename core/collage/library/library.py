@@ -14,9 +14,9 @@ from PIL import Image, ImageOps, ImageStat
 from torch import Tensor
 
 from ...artwork import Cutout
-from ...files.images import list_images, on_white, read_image
+from ...files.images import list_images, read_image
 from ...imaging.masks import as_mask
-from ...imaging.pictures import from_image, split_alpha, to_image, with_alpha
+from ...imaging.pictures import from_image, on_white, split_alpha, to_image, with_alpha
 from ...runtime import limits
 from ...runtime.batches import paired
 from ...runtime.errors import AtelierError
