@@ -10,8 +10,7 @@ from comfy.utils import ProgressBar
 from server import PromptServer
 from torch import Tensor
 
-from ..core.files.images import on_white
-from ..core.imaging.pictures import shrink, to_image
+from ..core.imaging.pictures import on_white, shrink, to_image
 from ..core.runtime.studio import Preview
 from . import sockets, stopping
 from .devices import HostDevice
