@@ -9,27 +9,18 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.overrides import TorchFunctionMode
 
 from ..imaging.pictures import per_channel
+from ..runtime.cache import LruCache
 from ..runtime.errors import AtelierError
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
+from .clip_layers import speed_up
 
 DEFAULT_MODEL = "ViT-B-32-quickgelu.openai"
-_GLANCE = 5 / 7
-
-
-class _Patchify(nn.Module):
-    """A convolution whose windows don't overlap, as the matrix product that it is. Its gradient is far faster."""
-
-    def __init__(self, convolution: nn.Conv2d) -> None:
-        super().__init__()
-        self.weight, self.bias, self._side = convolution.weight, convolution.bias, convolution.stride[0]
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = x[..., : x.shape[2] // self._side * self._side, : x.shape[3] // self._side * self._side]
-        windows = x.unflatten(3, (-1, self._side)).unflatten(2, (-1, self._side)).permute(0, 2, 4, 1, 3, 5)
-        return F.linear(windows.flatten(3), self.weight.flatten(1), self.bias).permute(0, 3, 1, 2)
+_GLANCE = 5 / 7  # of the side, which leaves half of the tokens
+_TEXTS_KEPT = 256  # a new seed or size then needs no pass through the text tower
 
 
 class Clip(nn.Module):
@@ -40,9 +31,8 @@ class Clip(nn.Module):
         self.model, self._tokenizer = model.eval().requires_grad_(False), tokenizer
         size = preprocess["size"]
         self.side: int = size if isinstance(size, int) else size[0]
-        for name, module in list(model.named_modules()):
-            if isinstance(module, nn.Conv2d) and module.in_channels == 3 and module.kernel_size == module.stride:
-                model.set_submodule(name, _Patchify(module))
+        speed_up(model)
+        self._texts = LruCache(_TEXTS_KEPT)
         self._mean, self._deviation = tuple(preprocess["mean"]), tuple(preprocess["std"])
         self.glance = self.side  # a smaller side that it can also see, at about half the cost
         if hasattr(model.visual, "positional_embedding"):  # as only a plain ViT has
@@ -58,11 +48,16 @@ class Clip(nn.Module):
         x = (pictures - per_channel(self._mean, pictures)) / per_channel(self._deviation, pictures)
         # Over a few dozen tokens, the CPU's flash attention is several times slower going backward.
         with sdpa_kernel(SDPBackend.MATH) if x.device.type == "cpu" else nullcontext():
-            return F.normalize(functional_call(tower, resized, x.to(next(tower.parameters()).dtype)).float(), dim=-1)
+            seen = functional_call(tower, resized, x.to(next(tower.parameters()).dtype))
+        embeddings = seen[0] if isinstance(seen, tuple) else seen  # CoCa also gives tokens, for captions
+        return F.normalize(embeddings.float(), dim=-1)
 
-    @torch.no_grad()
     def read(self, texts: list[str]) -> Tensor:
         """Unit embeddings of texts. One that the model would read only the start of is refused."""
+        return self._texts.get(tuple(texts), lambda: self._encode(texts)).clone()
+
+    @torch.no_grad()
+    def _encode(self, texts: list[str]) -> Tensor:
         tokens = self._tokenizer(texts)
         for text, row, longer in zip(texts, tokens, self._tokenizer([f"{text} a" for text in texts]), strict=True):
             if torch.equal(row, longer):
@@ -79,23 +74,34 @@ def _fewer_places(places: Tensor, cells: int, fewer: int) -> Tensor:
 def load_clip(name: str, studio: Studio) -> Clip:
     """`name` is `<architecture>.<weights>`, in open_clip's words."""
     name = name.strip().removesuffix(".safetensors")
+    return studio.model(name, lambda: _build(name, studio))
 
-    def build() -> Clip:
-        import open_clip  # takes seconds
 
-        architecture, _, tag = name.rpartition(".")
-        if architecture not in open_clip.list_models():
-            raise AtelierError(f"{name[:60]!r} is not an open_clip model: name one like {DEFAULT_MODEL}.")
-        known = open_clip.get_pretrained_cfg(architecture, tag)
-        repository = known.get("hf_hub", "").rpartition("/")[0] or None
-        path = find_weights(name, repository, "open_clip_model.safetensors", studio)
-        with loading(path), torch.random.fork_rng(devices=[]):
-            model = open_clip.create_model(architecture, str(path), force_quick_gelu=known.get("quick_gelu", False))
-        try:
-            tokenizer = open_clip.get_tokenizer(architecture)
-        except (ImportError, OSError):
-            raise AtelierError(f"{name}'s tokenizer needs the transformers package, and the hub once.") from None
-        preprocess = open_clip.get_model_preprocess_cfg(model) | {k: known[k] for k in ("mean", "std") if k in known}
-        return Clip(model.to(studio.dtype), tokenizer, preprocess)
+def _build(name: str, studio: Studio) -> Clip:
+    """All that can refuse a model comes before its download."""
+    import open_clip  # takes seconds
 
-    return studio.model(name, build)
+    architecture, _, tag = name.rpartition(".")
+    config = open_clip.get_model_config(architecture) if architecture in open_clip.list_models() else {}
+    if not {"vision_cfg", "text_cfg"} <= config.keys():
+        raise AtelierError(f"{name[:60]!r} is not an open_clip model of pictures: name one like {DEFAULT_MODEL}.")
+    try:
+        tokenizer = open_clip.get_tokenizer(architecture)
+    except (ImportError, OSError):
+        raise AtelierError(f"{name}'s tokenizer needs the transformers package, and the hub once.") from None
+    known = open_clip.get_pretrained_cfg(architecture, tag)
+    repository, _, filename = known.get("hf_hub", "").rpartition("/")
+    path = find_weights(name, repository or None, filename or "open_clip_model.safetensors", studio)
+    with loading(path), torch.random.fork_rng(devices=[]), _SkipInitialising():
+        model = open_clip.create_model(architecture, str(path), force_quick_gelu=known.get("quick_gelu", False))
+    preprocess = open_clip.get_model_preprocess_cfg(model) | {k: known[k] for k in ("mean", "std") if k in known}
+    return Clip(model.to(studio.dtype), tokenizer, preprocess)
+
+
+class _SkipInitialising(TorchFunctionMode):
+    """Draws no random weights, since a file is about to replace them. That is most of the time that loading takes."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function in (nn.init.normal_, nn.init.uniform_, nn.init.kaiming_uniform_):
+            return kwargs["tensor"]
+        return function(*args, **kwargs or {})

@@ -25,6 +25,11 @@ def find_weights(name: str, repository: str | None, filename: str, studio: Studi
     folder_hint = studio.model_folders[0] if studio.model_folders else "a folder given with --models"
     if repository is None:
         raise AtelierError(f"There is no model {name!r} on the hub: put {local} in {folder_hint}.")
+    if not filename.endswith(".safetensors"):
+        raise AtelierError(
+            f"{name} is published only as {filename}, a pickle, which Atelier doesn't load: "
+            f"convert that to {local} in {folder_hint}."
+        )
 
     from huggingface_hub import try_to_load_from_cache
 
