@@ -9,12 +9,12 @@ T = TypeVar("T")
 class LruCache:
     """Keeps the few most recently used things that are slow to build."""
 
-    def __init__(self, room: int) -> None:
-        self._room = room
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
         self._kept: dict[Hashable, Any] = {}
 
     def get(self, key: Hashable, build: Callable[[], T]) -> T:
         self._kept[key] = self._kept.pop(key) if key in self._kept else build()
-        if len(self._kept) > self._room:
+        if len(self._kept) > self._capacity:
             del self._kept[next(iter(self._kept))]
         return self._kept[key]

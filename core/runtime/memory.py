@@ -13,14 +13,20 @@ from .errors import AtelierError
 
 T = TypeVar("T")
 
-# Only CUDA's allocator raises an error of its own type. These are the words of the CPU's, MPS's and oneDNN's.
-_EXHAUSTED = re.compile("out of memory|allocate memory|not enough memory|bad_alloc|could not \\w+ a primitive$")
+# Only CUDA's allocator raises an error of its own type. These are the words of the others, and of cuBLAS.
+_EXHAUSTED = re.compile(
+    r"out of memory|allocate memory|not enough memory|bad_alloc|ALLOC_FAILED|could not \w+ a primitive$"
+)
 _BLOCK, _BLOCKS = 30 * 2**20, 64  # glibc maps a block of over 32 MiB apart from its heap
 
 
 class OutOfMemory(AtelierError, MemoryError):
     def __init__(self) -> None:
         super().__init__("The job ran out of memory: free some, ask for a smaller picture, or use another device.")
+
+
+class OutOfDeviceMemory(OutOfMemory, torch.OutOfMemoryError):
+    """Also torch's own error, on which ComfyUI unloads its models so that the next run has room."""
 
 
 def ran_out(error: BaseException) -> bool:
@@ -42,9 +48,10 @@ def in_smaller_pieces(work: Callable[[int], T], size: int, least: int = 1) -> T:
         except (RuntimeError, MemoryError) as error:
             if not ran_out(error):
                 raise
+            on_device = isinstance(error, torch.OutOfMemoryError) or bool(re.match("CUDA|HIP|MPS", str(error)))
         # Outside the handler, whose traceback keeps the tensors alive.
         if size <= least:
-            raise OutOfMemory
+            raise OutOfDeviceMemory if on_device else OutOfMemory
         size = max(size // 2, least)
 
 

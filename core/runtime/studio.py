@@ -9,21 +9,23 @@ import torch
 from torch import Tensor, nn
 
 from .cache import LruCache
-from .devices import half_precision, pick_device
+from .devices import fastest_dtype, pick_device
 
 Module = TypeVar("Module", bound=nn.Module)
 Preview = Callable[[], Tensor]
 
+_MODELS_KEPT = 4
+_SHARED_MEMORY_BUDGET = 3 * 2**30  # bytes, where the device's memory is also the system's
 
-_models = LruCache(4)
+_models = LruCache(_MODELS_KEPT)
 
 
 class Studio:
-    """A quiet place to work. The nodes and the command line subclass it to show progress."""
+    """Runs jobs silently. The nodes and the command line subclass it to show progress."""
 
     def __init__(self, device: torch.device | str | None = None, model_folders: Iterable[Path] = ()) -> None:
         self.device = pick_device(device)
-        self.dtype = half_precision(self.device)  # of networks. Marks and their gradients always stay fp32.
+        self.dtype = fastest_dtype(self.device)  # of networks. Marks and their gradients always stay fp32.
         self.model_folders = tuple(model_folders)
         # Reading a value back from such a device stalls it, so loops keep fixed shapes there.
         self.asynchronous = self.device.type != "cpu"
@@ -69,6 +71,6 @@ class Studio:
     def free_memory(self) -> int:
         """The bytes that one piece of work may take."""
         if self.device.type != "cuda":
-            return 3 * 2**30
+            return _SHARED_MEMORY_BUDGET
         idle = torch.cuda.memory_reserved(self.device) - torch.cuda.memory_allocated(self.device)
         return torch.cuda.mem_get_info(self.device)[0] + idle
