@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import venv
 import zipfile
 
 import making
@@ -105,6 +106,20 @@ def test_an_install_from_git_paints_without_numba(repository, tmp_path):
     )
     assert done.stderr.count("pip install numba") == 1
     assert making.correlation(core.load_picture(tmp_path / "a.png"), making.photo()) > 0.7
+
+
+def test_the_requirements_bring_numba_and_replace_nothing_on_the_oldest_host(tmp_path):
+    """pip resolves them for real, in an environment that only claims to hold the host's packages."""
+    venv.create(tmp_path)
+    (site,) = tmp_path.rglob("site-packages")
+    host = {"torch": "2.5.1+cu124", "torchvision": "0.20.1+cu124", "numpy": "1.26.4", "scipy": "1.13.1"}
+    for name, version in host.items():
+        (folder := site / f"{name}-{version}.dist-info").mkdir()
+        (folder / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+    pip = sys.executable, "-m", "pip", "--python", tmp_path, "install", "--quiet", "--dry-run", "--report", "-"
+    report = json.loads(run(*pip, "-r", ROOT / "requirements.txt").stdout)
+    asked_for = {each["metadata"]["name"]: each["requested"] for each in report["install"]}
+    assert asked_for["numba"] and not asked_for.keys() & host.keys()
 
 
 def test_a_clone_works_then_moved_and_read_only(repository, tmp_path):

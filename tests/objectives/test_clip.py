@@ -1,0 +1,48 @@
+"""open_clip's families of models: each works as it does in open_clip, or is refused before any download."""
+
+import json
+
+import open_clip
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from comfyui_atelier.core import AtelierError, Studio
+from comfyui_atelier.core.objectives.clip import load_clip
+
+
+def shrunk(architecture, folder):
+    """The same architecture with one layer in each tower, and random weights in a model folder."""
+    config, name = open_clip.get_model_config(architecture), f"small-{architecture}"
+    for part in ("vision_cfg", "text_cfg", "multimodal_cfg"):
+        if part in config:
+            config[part] |= {"layers": 1}
+    (folder / f"{name}.json").write_text(json.dumps(config))
+    open_clip.add_model_config(folder / f"{name}.json")
+    model = open_clip.create_model(name).eval()
+    save_file(model.state_dict(), folder / f"{name}.mine.safetensors")
+    return f"{name}.mine", model
+
+
+@pytest.mark.parametrize("architecture", ["ViT-S-32-alt", "coca_ViT-B-32"])
+def test_a_model_sees_and_reads_as_in_open_clip(architecture, tmp_path):
+    (name, theirs), studio, texts = shrunk(architecture, tmp_path), Studio("cpu", [tmp_path]), ["a hen", "sea"]
+    studio.dtype = torch.float32
+    ours, pictures = load_clip(name, studio), torch.rand(2, 3, 224, 224, requires_grad=True)
+    mean, deviation = torch.tensor([open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD])[..., None, None]
+    found, wanted = ours.see(pictures), theirs.encode_image((pictures - mean) / deviation, normalize=True)
+    torch.testing.assert_close(found, wanted)
+    torch.testing.assert_close(*(torch.autograd.grad(each[:, 0].sum(), pictures)[0] for each in (found, wanted)))
+    tokens = open_clip.get_tokenizer(architecture)(texts)
+    torch.testing.assert_close(ours.read(texts), theirs.encode_text(tokens, normalize=True))
+    assert ours.see(torch.rand(1, 3, ours.glance, ours.glance)).shape == (1, found.shape[1])
+    assert not any(isinstance(layer, torch.nn.MultiheadAttention) for layer in ours.model.visual.transformer.modules())
+
+    first = ours.read(texts)
+    ours.model.encode_text = None  # a prompt that was read needs the text tower no more
+    assert torch.equal(ours.read(texts), first)
+
+
+def test_a_model_that_is_published_only_as_a_pickle_is_refused_before_its_download(tmp_path):
+    with pytest.raises(AtelierError, match=r"pytorch_model.bin, a pickle.+ViTamin-S.datacomp1b.safetensors in"):
+        load_clip("ViTamin-S.datacomp1b", Studio("cpu", [tmp_path]))
