@@ -1,13 +1,14 @@
 """Sets up a virtual environment beside this file, then runs something in it. It needs only Python.
 
 python run.py demo -o demo    any `atelier` command
-python run.py test            the tests, with the ComfyUI server and the browser that they need
+python run.py test            the tests, with the ComfyUI server, the browser and Inkscape, which they need
 python run.py lint            ruff and mypy
 """
 
 import hashlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tarfile
@@ -15,6 +16,7 @@ import tempfile
 import venv
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parent
 VENV, HOST = ROOT / ".venv", ROOT / ".host"
@@ -68,13 +70,24 @@ def install_host() -> None:
         module("pip", "install", "--quiet", "--no-compile", "-r", needs, "-c", holds)
 
 
-def install_browser() -> None:
-    """Debian's Chromium where that is possible, and Playwright's own elsewhere."""
-    if shutil.which("apt-get") and os.geteuid() == 0 and Path("/etc/os-release").read_text().count("ID=debian"):
+def install_programs() -> None:
+    """Debian's Chromium and Inkscape where that is possible. Elsewhere, Playwright's own browser and no Inkscape."""
+    missing = [name for name in ("chromium", "inkscape") if not shutil.which(name)]
+    debian = shutil.which("apt-get") and os.geteuid() == 0 and "ID=debian" in Path("/etc/os-release").read_text()
+    if missing and debian:
         subprocess.check_call(["apt-get", "update", "-qq"])
-        subprocess.check_call(["apt-get", "install", "-qq", "-y", "chromium"])
-    else:
+        subprocess.check_call(["apt-get", "install", "-qq", "-y", "--no-install-recommends", *missing])
+    elif "chromium" in missing:
         module("playwright", "install", "chromium")
+
+
+def atelier(*arguments: str) -> NoReturn:
+    """The command itself must get Ctrl-C and SIGTERM, and have time to save its work."""
+    line = [str(PYTHON), "-m", "comfyui_atelier.core.cli", *arguments]
+    if os.name != "nt":
+        os.execv(PYTHON, line)
+    signal.signal(signal.SIGINT, lambda *_: None)
+    sys.exit(subprocess.call(line))
 
 
 def lint() -> None:
@@ -91,16 +104,14 @@ def lint() -> None:
 def main(command: str = "--help", *arguments: str) -> None:
     if command not in ("test", "lint"):
         once("atelier", install)
-        module("comfyui_atelier.core.cli", command, *arguments)
-        return
+        atelier(command, *arguments)
     once("tools", lambda: install("[dev]"))
     os.chdir(ROOT)
     if command == "lint":
         lint()
         return
     once("host", install_host)
-    if not shutil.which("chromium"):
-        install_browser()
+    install_programs()
     module("pytest", *(arguments or ("--numprocesses=2", "--dist=loadgroup")))
 
 
