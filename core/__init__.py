@@ -8,8 +8,8 @@ from .collage.library.library import Library, LibrarySettings
 from .collage.optimizer import make_collage
 from .collage.regions import grid_regions, mask_region
 from .collage.settings import CollageSettings
-from .export.formats import RenderSettings, export_artwork, export_timelapse
-from .export.timelapse import TimelapseSettings
+from .export.formats import FORMATS, check_export, export_artwork, export_timelapse, format_named
+from .export.settings import ExportSettings, RenderSettings, TimelapseSettings
 from .files.artwork_file import load_artwork, save_artwork
 from .files.images import load_picture, save_picture
 from .imagination.comparison import compare
@@ -26,9 +26,9 @@ from .runtime.errors import AtelierError
 from .runtime.studio import Studio
 
 __all__ = [
-    "MEDIA", "Artist", "Artwork", "AtelierError", "CollageSettings", "DecodeSettings", "ImagineSettings",
-    "Library", "LibrarySettings", "Medium", "PaintSettings", "Photographs", "RenderSettings", "Studio",
-    "TimelapseSettings", "TrainSettings", "compare", "decode", "export_artwork", "export_timelapse",
-    "grid_regions", "imagine", "load_artist", "load_artwork", "load_picture", "make_collage", "mask_region",
-    "paint", "render_artwork", "save_artwork", "save_picture", "train",
+    "FORMATS", "MEDIA", "Artist", "Artwork", "AtelierError", "CollageSettings", "DecodeSettings", "ExportSettings",
+    "ImagineSettings", "Library", "LibrarySettings", "Medium", "PaintSettings", "Photographs", "RenderSettings",
+    "Studio", "TimelapseSettings", "TrainSettings", "check_export", "compare", "decode", "export_artwork",
+    "export_timelapse", "format_named", "grid_regions", "imagine", "load_artist", "load_artwork", "load_picture",
+    "make_collage", "mask_region", "paint", "render_artwork", "save_artwork", "save_picture", "train",
 ]  # fmt: skip

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from ..export.formats import check_name
+from ..export.formats import format_for
 from ..files.picture_formats import picture_format
 from ..runtime.settings import Settings
 from .options import add_settings, path
@@ -12,7 +12,7 @@ from .outputs import Output, add_output
 from .results import Results
 from .terminal import TerminalStudio
 
-PICTURE, EXPORT, FOLDER = Output(picture_format), Output(check_name), Output(folder=True)
+PICTURE, EXPORT, FOLDER = Output(picture_format), Output(format_for), Output(folder=True)
 
 
 Commands = Any  # what `add_subparsers` gives, whose type has no public name

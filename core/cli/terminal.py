@@ -1,14 +1,22 @@
-"""A studio that shows a progress bar, and times the job."""
+"""A studio that shows a progress bar, times the job, and can be stopped by a signal."""
 
+import sys
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ..render.warm_up import warm_up
 from ..runtime.studio import Module, Preview, Studio
+from .signals import Signals
+
+
+def tell(message: str) -> None:
+    """One line for the user, clear of the progress bar and of the results on standard output."""
+    with suppress(OSError):  # the terminal may have been closed
+        tqdm.write(f"atelier: {' '.join(message.splitlines())}", sys.stderr)
 
 
 class TerminalStudio(Studio):
@@ -19,6 +27,8 @@ class TerminalStudio(Studio):
         )
         self._aside: list[float] = []  # a list, since the studio's parts share it
         self.on_preview: Callable[[Preview], None] | None = None
+        self.signals = Signals()
+        self.keeps_unfinished = False  # whether an interrupted job is worth saving as it stands
 
     def __enter__(self) -> "TerminalStudio":
         self._began = time.perf_counter()
@@ -33,6 +43,11 @@ class TerminalStudio(Studio):
         self._bar.update(fraction - self._bar.n)
         if preview and self.on_preview:
             self.on_preview(preview)
+
+    def stopping(self) -> bool:
+        # Until a loop first asks, there is nothing to keep, so a signal cancels at once.
+        self.signals.deferred = self.keeps_unfinished
+        return self.keeps_unfinished and bool(self.signals.received)
 
     def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
         with self._off_the_clock():

@@ -1,62 +1,124 @@
-"""Takes an artwork out to a file of whichever kind its name asks for."""
+"""The table of formats, which the nodes, the command line and the messages all read. A new format is one row."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..artwork import Artwork
 from ..files.artwork_file import SUFFIX, artwork_bytes
-from ..files.images import save_picture
-from ..files.picture_formats import picture_format
-from ..files.writing import replacing
-from ..render.artworks import render_image
+from ..files.picture_formats import PICTURE_FORMATS
+from ..files.writing import save, save_new
 from ..runtime import limits
 from ..runtime.errors import AtelierError
-from ..runtime.settings import Settings, setting
+from ..runtime.jobs import job
 from ..runtime.studio import Studio
-from .psd import write_psd
-from .svg import svg_bytes
-from .timelapse import TimelapseSettings, frames
-from .webp import write_webp
+from . import plotter, psd, raster, separations, svg, webp
+from .request import Product, Request
+from .settings import ExportSettings, RenderSettings, TimelapseSettings
 
 
-class RenderSettings(Settings):
-    size: int = setting(0, "The long side in px. 0 is the artwork's own size.", 0, limits.SIDE)
-    background: bool = setting(True, "Off leaves everything but the marks transparent.")
+@dataclass(frozen=True)
+class Format:
+    name: str  # the node's choice; its first word is enough elsewhere
+    suffixes: tuple[str, ...]
+    about: str
+    make: Callable[[Request], Product]
+    check: Callable[[Request], object] = lambda request: request.page  # refuses, quickly, all that `make` would
+    sure_side: int = limits.SIDE  # px; up to this size, no artwork is too large for it
+    replaces: bool = True  # whether it may take the place of an older file
+
+    @property
+    def suffix(self) -> str:
+        return self.suffixes[0]
 
 
-def check_name(path: Path) -> None:
-    """Refuse a name that can't be exported to, before any work is spent."""
-    if path.suffix.lower() not in (SUFFIX, ".svg", ".psd"):
-        picture_format(path)
+ARTWORK = Format(
+    "atelier", (SUFFIX,), "The artwork itself, to render, edit or resume.",
+    lambda request: Product(artwork_bytes(request.artwork)), replaces=False,
+)  # fmt: skip
+_PICTURES = [
+    Format(each.suffixes[0][1:], each.suffixes, f"A {each.name} picture.", raster.make, raster.check, each.longest_side)
+    for each in PICTURE_FORMATS
+]
+# A file's ending chooses the first format that has it. The later ones are asked for by name.
+FORMATS = (
+    ARTWORK,
+    *_PICTURES,
+    Format("svg", (".svg",), "A drawing with one shape for each mark.", svg.make),
+    Format("psd", (".psd",), "A Photoshop document in layers.", psd.make, psd.check, psd.SURE_SIDE),
+    Format("timelapse (webp)", (".webp",), "A film of the artwork being made.", webp.make, webp.check),
+    Format("plotter (svg)", (".svg",), "Lines for a pen plotter or a laser cutter.", plotter.make, plotter.check),
+    Format(
+        "separations (png)", (".png", ".tif", ".tiff"), "A grey picture for each ink, for riso or screen printing.",
+        separations.make, separations.check,
+    ),
+)  # fmt: skip
 
 
-def check_timelapse_name(path: Path) -> None:
-    if path.suffix.lower() != ".webp":
-        raise AtelierError(f"A timelapse is saved as WebP: end {path.name} in .webp.")
+class Exported(NamedTuple):
+    files: tuple[Path, ...]  # the main one first
+    note: str  # a sentence for the user, or nothing
+    figures: Mapping[str, float]  # those of the note, for programs
 
 
-def export_artwork(
-    artwork: Artwork, path: Path | str, settings: RenderSettings | None = None, *, studio: Studio | None = None
+def format_named(name: str) -> Format:
+    for each in FORMATS:
+        if name.strip().lower() in (each.name, each.name.split()[0]):
+            return each
+    raise AtelierError(f"There is no format {name[:40]!r}: choose from {', '.join(each.name for each in FORMATS)}.")
+
+
+def format_for(path: Path, name: str | None = None) -> Format:
+    """The format of this name, or else the one that the file's ending asks for."""
+    choices = [format_named(name)] if name else FORMATS
+    for each in choices:
+        if path.suffix.lower() in each.suffixes:
+            return each
+    endings = ", ".join(dict.fromkeys(each.suffix for each in choices))
+    what = f"{choices[0].name.split()[0]} output" if name else "an artwork"
+    raise AtelierError(f"Can't save {what} as {path.name}: end the name in {endings}.")
+
+
+def check_export(
+    artwork: Artwork, path: Path | str, settings: RenderSettings | None = None, *, format: str | None = None
 ) -> None:
-    path, settings = Path(path), settings or RenderSettings()
-    size, background, kind = settings.size, settings.background, path.suffix.lower()
-    if kind not in (SUFFIX, ".svg", ".psd"):
-        if not background and not picture_format(path).transparent:
-            raise AtelierError(f"{path.name} can't be transparent: keep the background, or save a PNG.")
-        save_picture(render_image(artwork, size, background=background, studio=studio), path)
-        return
-    with replacing(path) as stream:
-        if kind == ".psd":
-            write_psd(artwork, stream, size, background=background, studio=studio)
-        elif kind == ".svg":
-            stream.write(svg_bytes(artwork, size, background=background, studio=studio))
-        else:
-            stream.write(artwork_bytes(artwork))
+    """Refuse at once what `export_artwork` would refuse."""
+    format_for(Path(path), format).check(Request(artwork, Path(path), _completed(settings), Studio("cpu")))
+
+
+@job
+def export_artwork(
+    artwork: Artwork,
+    path: Path | str,
+    settings: RenderSettings | None = None,
+    *,
+    format: str | None = None,
+    replace: bool = True,
+    text: Mapping[str, str] | None = None,
+    studio: Studio | None = None,
+) -> Exported:
+    """Write an artwork in a format of `FORMATS`.
+
+    Only a file at `path` itself is ever replaced, and never an artwork. Any other name that is taken gets a number.
+    """
+    kind, request = (
+        format_for(Path(path), format),
+        Request(artwork, Path(path), _completed(settings), studio or Studio(), text),
+    )
+    kind.check(request)
+    product = kind.make(request)
+    main = save(product.contents, request.path, replace=replace and kind.replaces)
+    extras = [save_new(contents, main.with_name(main.stem + ending)) for ending, contents in product.extras]
+    return Exported((main, *extras), product.note, product.figures)
 
 
 def export_timelapse(
     artwork: Artwork, path: Path | str, settings: TimelapseSettings | None = None, *, studio: Studio | None = None
-) -> None:
-    path, settings = Path(path), settings or TimelapseSettings()
-    check_timelapse_name(path)
-    with replacing(path) as stream:
-        write_webp(frames(artwork, settings, studio=studio), settings.frames, stream)
+) -> Exported:
+    film = ExportSettings(**dict(settings or TimelapseSettings()))
+    return export_artwork(artwork, path, film, format="timelapse", studio=studio)
+
+
+def _completed(settings: RenderSettings | None) -> ExportSettings:
+    return ExportSettings(**dict(settings or ()))

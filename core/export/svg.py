@@ -1,70 +1,107 @@
-"""SVG with one element a mark: a `path` for a stroke, a `use` for a patch."""
+"""SVG with one element a mark: a `path` for a stroke, a `use` for a patch. Each painting or collage is a layer."""
 
 import base64
 import cmath
-import io
-import re
+import math
 from collections.abc import Iterable
-from xml.etree.ElementTree import Element, ElementTree, SubElement
+from xml.etree.ElementTree import Element, SubElement
 
+import numpy as np
+import torch
 from PIL import Image
+from torch import Tensor
 
-from ..artwork import Artwork, Patch, PatchLayer, Stroke, StrokeLayer
+from ..artwork import Artwork, PatchLayer, Stroke, StrokeLayer
 from ..files.images import png_bytes
-from ..imaging.pictures import output_size
-from ..render.artworks import render_image
-from ..render.atlas import SHADOW_BLUR, SHADOW_SIDE
-from ..render.blends import SHADOW_OPACITY
-from ..render.outlines import outlines, patch_reach
-from ..render.patches import SHADOW_DROP, affine, colour_matrix
+from ..render.outlines import outlines
+from ..render.patches import affine, colour_matrix
+from ..render.view import View
 from ..runtime.settings import hex_colour
 from ..runtime.studio import Studio
-from . import parts
+from . import markup, parts
+from .overlays import Overlays
+from .page import Page
+from .paper import INCH
+from .request import Product, Request
+from .settings import ExportSettings
 
 _UNIT = 100  # half a cut-out's long side in its own coordinates; some readers are coarse below 1
+_UNTINTED = torch.eye(4, 5)
+
+
+def make(request: Request) -> Product:
+    return Product(_drawing(request.artwork, request.settings, request.studio), note=request.page.note())
 
 
 def svg_bytes(artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None) -> bytes:
-    studio = studio or Studio()
-    height, width = output_size(artwork.size, size)
-    whole = {"x": "0", "y": "0", "width": str(width), "height": str(height)}
-    root = Element("svg", whole, xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {width} {height}")
-    root.set("xmlns:xlink", "http://www.w3.org/1999/xlink")
-    definitions = SubElement(root, "defs")
+    return _drawing(artwork, ExportSettings(size=size, background=background), studio or Studio())
 
-    flat, layers = parts.flattened_part(artwork)
-    if flat.layers:
-        _image(root, render_image(flat, size, background=background, studio=studio), whole)
-    elif background and artwork.backdrop:
-        _image(root, artwork.backdrop, whole)
-    elif background:
-        SubElement(root, "rect", whole, fill=hex_colour(artwork.background))
-    for index, layer in enumerate(layers):
-        studio.report(index / len(layers))
-        group = SubElement(root, "g", id=f"layer-{index + 1}")
-        if isinstance(layer, PatchLayer):
-            _patches(group, definitions, layer, max(height, width))
-            continue
-        if layer.mask:
-            stencil = Image.merge("LA", [Image.new("L", layer.mask.size, 255), layer.mask])
-            _image(
-                SubElement(definitions, "mask", whole, id=f"mask-{index}", maskUnits="userSpaceOnUse"), stencil, whole
-            )
-            group.set("mask", f"url(#mask-{index})")
-        for one in parts.passes(layer):
-            _strokes(SubElement(group, "g"), definitions, one, max(height, width))
-    stream = io.BytesIO()
-    ElementTree(root).write(stream, "utf-8", xml_declaration=True)
-    return stream.getvalue()
+
+def _drawing(artwork: Artwork, settings: ExportSettings, studio: Studio) -> bytes:
+    page = Page.of(artwork, settings)
+    on_paper = settings.print_size or settings.dpi or settings.bleed
+    height, width = (f"{side / page.dpi * INCH:.1f}mm" if on_paper else str(side) for side in page.sheet.size)
+    root = markup.document(width, height, " ".join(_box(page.sheet).values()))
+    definitions = SubElement(root, "defs")
+    if page.picture != page.sheet:
+        SubElement(SubElement(definitions, "clipPath", id="picture"), "rect", _box(page.picture))
+
+    def new_layer(title: str) -> Element:
+        layer = markup.layer(root, title.replace(" ", "-"), title)
+        if page.picture != page.sheet:
+            layer.set("clip-path", "url(#picture)")
+        return layer
+
+    if settings.background and artwork.backdrop:
+        _stretched(new_layer("Background"), artwork.backdrop, page)
+    elif settings.background:
+        SubElement(new_layer("Background"), "rect", _box(page.picture), fill=hex_colour(artwork.background))
+    for index, (title, layer) in enumerate(zip(parts.titles(artwork), artwork.layers, strict=True)):
+        studio.report(index / len(artwork.layers))
+        if isinstance(layer, StrokeLayer):
+            _painting(new_layer(title), definitions, layer, page)
+        elif parts.is_summed(layer):
+            (overlay,) = Overlays(artwork, index, page.picture, settings.background)
+            here = studio.part(index / len(artwork.layers), (index + 1) / len(artwork.layers))
+            _image(new_layer(title), overlay.draw(here), _box(overlay.window))
+        else:
+            _collage(new_layer(title), definitions, layer, page.sheet.scale)
+    return markup.to_bytes(root)
 
 
 def _numbers(values: Iterable[float]) -> str:
     return " ".join(f"{value:.5g}" for value in values)
 
 
+def _box(view: View) -> dict[str, str]:
+    return {"x": str(view.left), "y": str(view.top), "width": str(view.size[1]), "height": str(view.size[0])}
+
+
 def _image(parent: Element, image: Image.Image, attributes: dict[str, str]) -> Element:
     data = "data:image/png;base64," + base64.b64encode(png_bytes(image)).decode()
     return SubElement(parent, "image", {**attributes, "xlink:href": data}, preserveAspectRatio="none")
+
+
+def _stretched(parent: Element, image: Image.Image, page: Page) -> None:
+    """An image over the whole canvas. Its edges run on into the bleed, as they do in a render."""
+    (rows, columns), shown = page.picture.canvas, page.picture
+    across, down = columns / image.width, rows / image.height
+    left, top = math.ceil(max(-shown.left, 0) / across), math.ceil(max(-shown.top, 0) / down)
+    if left or top:
+        padding = [(top, top), (left, left), (0, 0)]
+        image = Image.fromarray(np.pad(np.asarray(image), padding, "edge"))
+    sides = -left * across, -top * down, image.width * across, image.height * down
+    _image(parent, image, dict(zip(_box(shown), _numbers(sides).split(), strict=True)))
+
+
+def _painting(group: Element, definitions: Element, layer: StrokeLayer, page: Page) -> None:
+    name = group.attrib["id"]
+    if layer.mask:
+        mask = SubElement(definitions, "mask", _box(page.picture), id=f"{name}-mask", maskUnits="userSpaceOnUse")
+        _stretched(mask, Image.merge("LA", [Image.new("L", layer.mask.size, 255), layer.mask]), page)
+        group.set("mask", f"url(#{name}-mask)")
+    for number, one in enumerate(parts.passes(layer), 1):
+        _strokes(markup.group(group, f"{name}-pass-{number}", f"Pass {number}"), definitions, one, page.sheet.scale)
 
 
 def _strokes(group: Element, definitions: Element, layer: StrokeLayer, scale: int) -> None:
@@ -93,45 +130,52 @@ def _fading(definitions: Element, stroke: list[float], scale: int) -> str:
     return name
 
 
-def _patches(group: Element, definitions: Element, layer: PatchLayer, scale: int) -> None:
-    prefix = group.attrib["id"]
-    for source in layer.sources.unique().tolist():
-        cutout = layer.cutouts[source]
-        box = _box([0, 0], [side * _UNIT for side in cutout.extent])
-        image = _image(definitions, cutout.image, {"id": f"{prefix}-cutout-{source}", **box})
-        SubElement(image, "title").text = re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", cutout.name)
+def _collage(group: Element, definitions: Element, layer: PatchLayer, scale: int) -> None:
+    """A shadow is a blurred picture and no filter, since programs disagree about filters that cast shadows."""
+    name, tints = group.attrib["id"], _Tints(definitions)
+    kinds = ({"shadow": parts.shadows(layer)} if layer.shadow else {}) | {"cutout": layer}
+    for kind, marks in kinds.items():
+        for source in marks.sources.unique().tolist():
+            cutout = marks.cutouts[source]
+            width, height = (2 * _UNIT * side for side in cutout.extent)
+            box = dict(
+                zip(
+                    ("x", "y", "width", "height"),
+                    _numbers([-width / 2, -height / 2, width, height]).split(),
+                    strict=True,
+                )
+            )
+            image = _image(definitions, cutout.image, {"id": f"{name}-{kind}-{source}", **box})
+            SubElement(image, "title").text = markup.text(cutout.name)
 
-    transforms, colours, reach = affine(layer.patches), colour_matrix(layer.patches), patch_reach(layer.patches)
     for row in parts.lowest_first(layer):
-        centre, size, name = (
-            layer.patches[row, :2] * scale,
-            float(layer.patches[row, Patch.SIZE]) * scale,
-            f"{prefix}-look-{row}",
-        )
-        look = SubElement(
-            definitions,
-            "filter",
-            _box(centre.tolist(), (reach[row] * scale).tolist()),
-            id=name,
-            filterUnits="userSpaceOnUse",
-        )
-        look.set("color-interpolation-filters", "sRGB")
-        sign = -1 if layer.invert else 1
-        rows = [[*(sign * colours[row, channel]).tolist(), 0, float(layer.invert)] for channel in range(3)]
-        SubElement(look, "feColorMatrix", values=" ".join(map(_numbers, rows)) + " 0 0 0 1 0")
-        if layer.shadow:
-            shade = {
-                "flood-opacity": f"{layer.shadow * SHADOW_OPACITY:.3f}",
-                "flood-color": "#fff" if layer.invert else "#000",
-            }
-            dx, dy, blur = (f"{share * size:.3f}" for share in (*SHADOW_DROP, 2 * SHADOW_BLUR / SHADOW_SIDE))
-            SubElement(look, "feDropShadow", shade, dx=dx, dy=dy, stdDeviation=blur)
-        matrix = _numbers([*(transforms[row].T.flatten() * scale / _UNIT).tolist(), *centre.tolist()])
-        # The filter is on a group of its own, since not every reader can filter in a turned frame.
-        link = {"xlink:href": f"#{prefix}-cutout-{int(layer.sources[row])}"}
-        SubElement(SubElement(group, "g", filter=f"url(#{name})"), "use", link, transform=f"matrix({matrix})")
+        patch = markup.group(group, f"{name}-patch-{row + 1}", layer.cutouts[int(layer.sources[row])].name)
+        for kind, marks in kinds.items():
+            numbers = marks.patches[row]
+            matrix = _numbers(
+                [*(affine(numbers).T.flatten() * scale / _UNIT).tolist(), *(numbers[:2] * scale).tolist()]
+            )
+            link = {"xlink:href": f"#{name}-{kind}-{int(marks.sources[row])}", "transform": f"matrix({matrix})"}
+            # A filter is on a group of its own, since not every reader can filter in a turned frame.
+            tint = tints.filter_for(colour_matrix(numbers), layer.invert)
+            SubElement(SubElement(patch, "g", filter=tint) if tint else patch, "use", link)
 
 
-def _box(centre: list[float], half: list[float]) -> dict[str, str]:
-    sides = centre[0] - half[0], centre[1] - half[1], 2 * half[0], 2 * half[1]
-    return {name: f"{side:.5g}" for name, side in zip(("x", "y", "width", "height"), sides, strict=True)}
+class _Tints:
+    """A drawing's filters. There is one for each tint, however many patches have that tint."""
+
+    def __init__(self, definitions: Element) -> None:
+        self._definitions = definitions
+        self._names = {each[0].attrib["values"]: each.attrib["id"] for each in definitions.iter("filter")}
+
+    def filter_for(self, colours: Tensor, invert: bool) -> str | None:
+        matrix = _UNTINTED.clone()
+        matrix[:3, :3], matrix[:3, 4] = -colours if invert else colours, float(invert)
+        if (matrix - _UNTINTED).abs().max() < 1 / 255:
+            return None
+        values = _numbers((matrix.round(decimals=2) + 0).flatten().tolist())  # adding 0 drops the sign of -0
+        if values not in self._names:
+            self._names[values] = name = f"tint-{len(self._names) + 1}"
+            tint = SubElement(self._definitions, "filter", {"color-interpolation-filters": "sRGB"}, id=name)
+            SubElement(tint, "feColorMatrix", values=values)
+        return f"url(#{self._names[values]})"

@@ -9,14 +9,11 @@ from PIL import Image
 from ..artwork import Artwork, Layer, PatchLayer, StrokeLayer
 from ..imaging.pictures import output_size
 from ..render.artworks import render_image
-from ..runtime.settings import Settings, setting
 from ..runtime.studio import Studio
 from . import parts
+from .settings import TimelapseSettings
 
-
-class TimelapseSettings(Settings):
-    frames: int = setting(72, "How many frames. The last is the finished artwork.", 2, 10_000)
-    size: int = setting(512, "The frames' long side in px. Both sides are made even, as video needs.", 2, 4096)
+FRAME_RATE = 24  # frames a second
 
 
 def frames(

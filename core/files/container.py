@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -76,3 +77,10 @@ class Container(Generic[Header]):
             ) from None
         except OSError as error:
             raise AtelierError(f"Can't read {path}: {error.strerror or error}.") from None
+
+
+def holds_work(path: Path) -> bool:
+    """Whether a file is an artwork or an artist, whatever its name says."""
+    with suppress(SafetensorError, OSError), safe_open(path, "pt") as file:
+        return "atelier" in (file.metadata() or {})
+    return False

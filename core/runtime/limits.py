@@ -12,6 +12,9 @@ LAYERS = 64  # in one artwork
 STEPS = 100_000  # of one optimisation
 REGIONS = 64  # prompts in one composition
 PAIRS = 50_000_000  # (tile, mark) overlaps in one render
+PSD_PIXELS = 1_000_000_000  # of all the layers of one PSD
+INKS = 24  # pens in a plot, or separations of a print
+PLOT_LINES = 1_000_000  # in one plot
 FILE_BYTES = 2**31  # of an artwork, an artist or a patch set
 EDIT_BYTES = 4 * 2**20  # of the editor's state
 

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import shlex
+import signal
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from PIL import Image
 
 from comfyui_atelier import core
 from comfyui_atelier.core.cli import main
+from comfyui_atelier.core.cli.terminal import TerminalStudio
 
 
 @pytest.fixture
@@ -122,7 +124,83 @@ def test_a_file_whose_name_is_not_text_still_gives_a_collage_that_saves(atelier)
     assert "caf?" in [cutout.name for cutout in core.load_artwork("a.atelier").layers[0].cutouts]
 
 
+def signal_on_check(monkeypatch, numbers, ready):
+    """Send these signals to this process, at the first step at which `ready` holds for the studio."""
+    waiting = list(numbers)
+
+    def check(studio):
+        while waiting and ready(studio):
+            signal.raise_signal(waiting.pop(0))
+
+    monkeypatch.setattr(TerminalStudio, "check", check)
+
+
+@pytest.mark.parametrize("name", [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)])
+def test_a_signal_checkpoints_a_training_and_keeps_a_collage(name, atelier, monkeypatch, tmp_path):
+    number, before = getattr(signal, name), signal.getsignal(getattr(signal, name))
+    signal_on_check(monkeypatch, [number], lambda _: (tmp_path / "mine.sample.png").exists())
+    atelier("train 'my photos' -o mine.safetensors --medium flat --batch 1 --crop 32", status=128 + number)
+    assert core.load_artist("mine.safetensors").provenance.steps > 0
+
+    signal_on_check(monkeypatch, [number], lambda studio: studio.signals.deferred)
+    said = atelier("collage -o a.png --target cat.png --count 30 --steps 100000 --size 60", status=128 + number)
+    assert "saved the work so far" in said and signal.getsignal(number) == before
+    assert making.correlation(core.load_picture("a.png"), core.load_picture("cat.png")) > 0.3
+
+
+def test_a_second_ctrl_c_cancels_a_collage(atelier, monkeypatch, tmp_path):
+    signal_on_check(monkeypatch, [signal.SIGINT] * 2, lambda studio: studio.signals.deferred)
+    assert "Cancelled" in atelier("collage -o a.png --target cat.png --count 9 --steps 100000", status=130)
+    assert not (tmp_path / "a.png").exists()
+
+
+QUICK = "--effort instant --strokes 20"
+
+
+def test_no_output_replaces_an_artwork_whatever_its_name(atelier, tmp_path):
+    atelier(f"paint cat.png -o a.atelier {QUICK} --artwork odd.png")
+    first = (tmp_path / "a.atelier").read_bytes()
+    assert atelier(f"paint cat.png -o a.atelier {QUICK} --over a.atelier").strip() == "a-2.atelier"
+    assert "holds an artwork" in atelier(f"paint cat.png -o odd.png {QUICK}", status=1)
+    assert (tmp_path / "a.atelier").read_bytes() == (tmp_path / "odd.png").read_bytes() == first
+
+
+def test_if_an_export_fails_the_artwork_is_kept_and_the_message_says_where(atelier, monkeypatch):
+    def full(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Image.Image, "save", full)
+    said = atelier(f"paint cat.png -o out/a.png {QUICK}", status=1)
+    assert "No space left" in said and f"kept as {Path('out/a.atelier')}" in said
+    assert len(core.load_artwork("out/a.atelier").layers[0]) == 20
+
+
+def test_a_folder_is_made_past_a_damaged_file_and_a_rerun_makes_only_what_changed(atelier, short_draft, tmp_path):
+    short_draft((128, 1))
+    line, photos, out = "imagine 'my photos' cat.png -o out --effort draft --json", tmp_path / "my photos", Path("out")
+    (photos / "broken.jpg").write_text("not a picture")
+    out.mkdir()
+    (out / "oval.png").write_text("somebody's own")
+    assert "broken.jpg" in atelier(line, status=1).splitlines()[-1]
+    assert sorted(path.name for path in out.iterdir()) == ["gravel.png", "oval-2.png", "oval.png"]
+    assert (out / "oval.png").read_text() == "somebody's own" and Image.open("out/gravel.png").size == (90, 90)
+
+    making.sample("brick").resize((40, 30)).save(photos / "broken.jpg", dpi=(240, 240))
+    assert atelier(line)["made"] == [str(out / "broken.png")]
+    assert round(Image.open("out/broken.png").info["dpi"][0]) == 240
+    making.sample("grass").resize((40, 30)).save(photos / "gravel.jpg")
+    (out / "oval-2.png").unlink()
+    assert atelier(line)["made"] == [str(out / "gravel-2.png"), str(out / "oval-2.png")]
+    assert len(atelier(line + " --seed 1")["made"]) == 3 and not atelier(line)["made"]
+    making.sample("grass").resize((40, 30)).save("cat.png")
+    assert len(atelier(line)["made"]) == 3
+
+
 REFUSED = {
+    "collage -o 'my photos/oval.png' --patches 'my photos' --target cat.png": "also an input",
+    "imagine 'my photos' cat.png -o a.png": "must be a folder",
+    "imagine cat.png cat.png -o a.webp --size 16384": "WEBP",
+    "render gone.atelier -o a.png --print-size 60x80": "unit",
     f"paint cat.png -o {'a' * 300}.png": "name too long",
     "render 'my photos' -o a.png": "Is a directory",
     "paint cat.png -o a.png --medium comma.json": "line 2",
@@ -144,7 +222,7 @@ REFUSED = {
     "dirdist cat.png cat.png --map a.png --fields ./a.png": "two outputs",
     "paint cat.png -o a.png --artwork a.png": "two outputs",
     "dirdist cat.png cat.png --map a.png --fields f.xyz": "f.xyz",
-    "render cat.png -o a.png --timelapse a.gif": "WebP",
+    "render cat.png -o a.png --timelapse a.gif": ".webp",
     "patches 'my photos' -o cat.png": "Can't write",
     "paint cat.png": "--output",
     "decode cat.png -o a.png --artist classic": "no decoder",

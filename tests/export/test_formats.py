@@ -1,6 +1,8 @@
-"""Exports, read back by readers that had no part in writing them: resvg for SVG, PhotoshopAPI for PSD."""
+"""Exports, read back by programs that had no part in writing them: resvg and Inkscape, PhotoshopAPI and Pillow."""
 
 import io
+import shutil
+import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -9,18 +11,23 @@ import photoshopapi
 import pytest
 import resvg_py
 import torch
-from PIL import Image
+from PIL import Image, ImageChops
+from psd_tools import PSDImage
+from psd_tools.constants import Resource
 
 from comfyui_atelier.core import (
+    FORMATS,
     AtelierError,
+    ExportSettings,
     RenderSettings,
     TimelapseSettings,
+    check_export,
     export_artwork,
     export_timelapse,
     load_picture,
     render_artwork,
 )
-from comfyui_atelier.core.artwork import Cutout
+from comfyui_atelier.core.artwork import Cutout, Patch
 from comfyui_atelier.core.export.timelapse import frames
 from comfyui_atelier.core.imaging.pictures import from_image, opaque
 
@@ -54,6 +61,28 @@ def test_svg_looks_like_the_render(name, background, tmp_path):
     assert drawn.size == (400, 300) and mismatch(drawn, name, background) < 0.005
 
 
+@pytest.mark.skipif(not shutil.which("inkscape"), reason="Inkscape is not installed")
+def test_inkscape_draws_the_shadows_the_tints_and_the_masks(tmp_path):
+    names = "collage", "inverted", "mixed"
+    for name in names:
+        export_artwork(ARTWORKS[name], tmp_path / f"{name}.svg", RenderSettings(size=400))
+    subprocess.run(["inkscape", "--export-type=png", *tmp_path.glob("*.svg")], check=True, capture_output=True)
+    drawn = {name: Image.open(tmp_path / f"{name}.png") for name in names}
+    assert max(mismatch(image, name, True) for name, image in drawn.items()) < 0.005
+    flat = render_artwork(making.artwork(making.patch_layer()), 400)
+    shade, wanted = flat - opaque(from_image(drawn["collage"])), flat - render_artwork(ARTWORKS["collage"], 400)
+    assert 0.9 < shade[wanted > 0.05].mean() / wanted[wanted > 0.05].mean() < 1.1
+
+
+def test_svg_groups_are_named_and_share_their_filters(tmp_path):
+    layer = making.patch_layer(shadow=0.5)
+    layer.patches[:, Patch.RED : Patch.ORDER] = layer.patches[:2, Patch.RED : Patch.ORDER].repeat(6, 1)
+    export_artwork(making.artwork(making.stroke_layer(), layer, layer), tmp_path / "a.svg")
+    root = ElementTree.parse(tmp_path / "a.svg").getroot()
+    labels = [each.get("{http://www.inkscape.org/namespaces/inkscape}label") for each in root.findall("{*}g")]
+    assert labels == ["Background", "Painting 1", "Collage 2", "Collage 3"] and len(root.findall(".//{*}filter")) == 2
+
+
 def test_svg_has_one_element_a_mark_and_names_stay_text(tmp_path):
     name, layer = '</title><script a="b">&\x00', making.patch_layer()
     layer = replace(layer, cutouts=tuple(Cutout(name, cutout.image) for cutout in layer.cutouts))
@@ -67,12 +96,16 @@ def stacked(path):
     """Each layer laid over the ones before."""
     document = photoshopapi.LayeredFile.read(str(path))
     canvas = Image.new("RGBA", (document.width, document.height))
-    for layer in reversed(document.layers):
-        channels = layer.get_image_data()
-        image = Image.merge("RGBA", [Image.fromarray(channels[index]) for index in (0, 1, 2, -1)])
-        canvas.alpha_composite(
-            image, (round(layer.center_x - layer.width / 2), round(layer.center_y - layer.height / 2))
-        )
+    for top in reversed(document.layers):
+        for layer in reversed(getattr(top, "layers", [top])):
+            channels = layer.get_image_data()
+            image = Image.merge("RGBA", [Image.fromarray(channels[index]) for index in (0, 1, 2, -1)])
+            left, top = round(layer.center_x - layer.width / 2), round(layer.center_y - layer.height / 2)
+            if layer.blend_mode.name == "multiply":
+                alpha, under = image.getchannel("A"), canvas.crop((left, top, left + image.width, top + image.height))
+                image = ImageChops.multiply(image, under)
+                image.putalpha(alpha)
+            canvas.alpha_composite(image, (left, top))
     return canvas
 
 
@@ -80,17 +113,47 @@ def stacked(path):
 def test_a_psds_layers_and_its_merged_picture_look_like_the_render(name, background, tmp_path):
     export_artwork(ARTWORKS[name], tmp_path / "a.psd", RenderSettings(size=400, background=background))
     assert mismatch(stacked(tmp_path / "a.psd"), name, background) < 0.003
-    *colour, alpha = Image.open(tmp_path / "a.psd").split()  # stored over white, wherever there is any alpha
+    *colour, alpha = Image.open(tmp_path / "a.psd").convert("RGBA").split()  # over white, wherever there is any alpha
     over_white = Image.merge("RGBA", [*colour, alpha.point(lambda level: 255 * (level > 0))])
     assert mismatch(over_white, name, background) < 0.003
 
 
-def test_a_psd_has_a_layer_for_each_patch_and_pass(tmp_path):
-    layer = making.patch_layer(3)
+@pytest.mark.parametrize("medium", ["oil", "watercolour", "ink"])
+def test_a_psds_layers_add_up_to_every_pixel_of_a_painting_with_its_light_and_grain(medium, tmp_path):
+    artwork = making.artwork(making.stroke_layer(30, medium), making.stroke_layer(9, medium, 1, making.left_half()))
+    export_artwork(artwork, tmp_path / "a.psd")
+    assert (opaque(from_image(stacked(tmp_path / "a.psd"))) - render_artwork(artwork)).abs().max() < 3 / 255
+
+
+def test_a_psd_has_a_named_group_for_each_layer_with_shadows_apart_and_its_labels(tmp_path):
+    layer = making.patch_layer(3, shadow=0.5)
     layer = replace(layer, cutouts=(*layer.cutouts[:2], Cutout("夏 é", layer.cutouts[2].image)))
-    export_artwork(making.artwork(making.stroke_layer(), layer), tmp_path / "a.psd")
-    names = [each.name for each in reversed(photoshopapi.LayeredFile.read(str(tmp_path / "a.psd")).layers)]
-    assert names[:3] == ["Background", "Pass 1", "Pass 2"] and sorted(names[3:]) == ["cat", "coffee", "夏 é"]
+    artwork = making.artwork(making.stroke_layer(mask=making.left_half()), layer)
+    export_artwork(artwork, tmp_path / "a.psd", ExportSettings(dpi=240))
+    collage, painting, background = photoshopapi.LayeredFile.read(str(tmp_path / "a.psd")).layers
+    assert [background.name, painting.name, collage.name] == ["Background", "Painting 1", "Collage 2"]
+    assert [each.name for each in painting.layers] == ["Pass 2", "Pass 1"] and painting.layers[0].width < 110
+    names = [each.name for each in collage.layers]
+    assert sorted(names[::2]) == ["cat", "coffee", "夏 é"] and names[1::2] == [f"{name} shadow" for name in names[::2]]
+    resources = PSDImage.open(tmp_path / "a.psd").image_resources
+    assert resources.get_data(Resource.RESOLUTION_INFO).horizontal == 240 * 2**16 and Resource.ICC_PROFILE in resources
+
+
+def test_a_psd_is_not_taken_for_a_decompression_bomb(tmp_path, monkeypatch):
+    monkeypatch.setattr("comfyui_atelier.core.export.overlays._PIECE", 64)
+    with monkeypatch.context() as small:
+        small.setattr(Image, "MAX_IMAGE_PIXELS", 20_000)
+        export_artwork(ARTWORKS["painting"], tmp_path / "a.psd", RenderSettings(size=400))
+    assert mismatch(stacked(tmp_path / "a.psd"), "painting", True) < 0.003
+
+
+def test_a_psds_limit_counts_only_the_area_that_a_repainting_covers():
+    eyes, whole = Image.new("L", (100, 100)), replace(making.stroke_layer(36), passes=(6,) * 6)
+    eyes.paste(255, (35, 30, 65, 40))
+    retouched = replace(whole, mask=eyes)
+    check_export(making.artwork(whole, retouched, retouched, size=(9449, 9449)), "a.psd")
+    with pytest.raises(AtelierError, match=r"megapixels.* px or less"):
+        check_export(making.artwork(whole, whole, whole, size=(9449, 9449)), "a.psd")
 
 
 def test_a_timelapse_runs_from_the_blank_canvas_to_the_artwork(tmp_path):
@@ -115,6 +178,18 @@ def test_pictures_with_and_without_the_background(tmp_path):
     assert load_picture(tmp_path / "a.png")[:, 3].min() == 0
     with pytest.raises(AtelierError, match="transparent"):
         export_artwork(ARTWORKS["painting"], tmp_path / "a.jpg", RenderSettings(background=False))
+
+
+@pytest.mark.parametrize("kind", FORMATS, ids=lambda kind: kind.name)
+def test_every_format_writes_its_files_and_replaces_only_a_picture_that_was_named(kind, tmp_path):
+    artwork, path = making.artwork(making.stroke_layer(6, "ink"), size=(30, 40)), tmp_path / f"a{kind.suffix}"
+    path.write_text("older")
+    settings = ExportSettings(frames=2, pen=3)
+    apart = export_artwork(artwork, path, settings, format=kind.name, replace=False)
+    assert path.read_text() == "older" and set(tmp_path.iterdir()) == {path, *apart.files}
+    again = export_artwork(artwork, path, settings, format=kind.name)
+    assert again.files[0].read_bytes() == apart.files[0].read_bytes()
+    assert (path.read_bytes() == b"older") == (kind.name == "atelier")
 
 
 @pytest.mark.parametrize("suffix", [".png", ".svg", ".psd"])

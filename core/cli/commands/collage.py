@@ -40,6 +40,7 @@ def run_collage(given: Namespace, studio: TerminalStudio) -> Results:
     libraries = [Library.from_folder(folder, studio=studio.part(0, 0)) for folder in given.patches]
     target, background = optional_picture(given.target), optional_picture(given.background)
     studio.compile()
+    studio.keeps_unfinished = True
     made = make_collage(
         Library.merged(libraries) if libraries else None, settings, regions=grid_regions("\n".join(given.row)),
         target=target, background=background, resume=given.resume and load_artwork(given.resume), studio=studio,

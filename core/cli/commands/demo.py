@@ -23,12 +23,12 @@ from ..terminal import TerminalStudio
 
 
 def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
-    """Make a painting, an inspired painting and a collage from built-in samples."""
+    """Make a painting, an inspired painting and a collage from built-in samples. No file is overwritten."""
     common, oil = {"seed": given.seed, "size": given.size}, load_artist(DEFAULT_MEDIUM)
     studio.compile()
 
     def keep(artwork: Artwork, name: str) -> None:
-        export_artwork(artwork, given.output / f"{name}.png", studio=studio.part(1, 1))
+        export_artwork(artwork, given.output / f"{name}.png", replace=False, studio=studio.part(1, 1))
 
     keep(paint(from_image(sample("cat")), oil, PaintSettings(**common), studio=studio.part(0, 0.1)), "painting")
     subject, inspiration = from_image(sample("coffee")), from_image(sample("grass"))

@@ -1,10 +1,14 @@
 """The inspiration procedure's commands."""
 
 from argparse import Namespace
+from typing import Any
 
-from ...files.images import load_picture, save_picture
+from ...files.images import load_picture, read_dpi, save_picture
+from ...files.picture_formats import picture_format
 from ...imagination.comparison import compare
 from ...imagination.transfer import ImagineSettings, imagine
+from ...imaging.pictures import output_size, size_of
+from ...runtime.studio import Studio
 from ..arguments import (
     PICTURE,
     Commands,
@@ -12,6 +16,7 @@ from ..arguments import (
     add_files,
     add_result,
 )
+from ..batch import add_subjects, for_each_subject, saving
 from ..options import path, read_settings
 from ..outputs import add_output
 from ..results import Results, optional_picture
@@ -28,19 +33,23 @@ def run_dirdist(given: Namespace, studio: TerminalStudio) -> Results:
 
 
 def run_imagine(given: Namespace, studio: TerminalStudio) -> Results:
-    """Give a subject the texture of an inspiration."""
-    subject, inspirations = load_picture(given.subject), [load_picture(file) for file in given.inspirations]
+    """Give a subject, or each in a folder, the texture of an inspiration."""
+    inspirations, mask = [load_picture(file) for file in given.inspirations], optional_picture(given.mask)
     settings = read_settings(given, ImagineSettings)
-    picture = imagine(
-        subject, inspirations, settings, weights=given.weights, mask=optional_picture(given.mask), studio=studio
-    )
-    save_picture(picture, given.output)
-    return {"output": str(given.output)}
+
+    def make(one: Namespace, studio: Studio) -> dict[str, Any]:
+        subject = load_picture(one.subject)
+        picture_format(one.output).check(output_size(size_of(subject), settings.size))
+        picture = imagine(subject, inspirations, settings, weights=given.weights, mask=mask, studio=studio)
+        return {"output": str(save_picture(picture, one.output, dpi=read_dpi(one.subject), **saving(one)))}
+
+    return for_each_subject(given, studio, make)
 
 
 def register(commands: Commands) -> None:
-    one = add_command(commands, run_imagine, ImagineSettings, "subject")
-    add_result(one, PICTURE, "OUT.png")
+    one = add_command(commands, run_imagine, ImagineSettings)
+    add_subjects(one, "SUBJECT", several=False)
+    add_result(one, PICTURE, "OUT.png|DIR")
     one.add_argument("inspirations", type=path, nargs="+", metavar="INSPIRATION")
     one.add_argument("--weights", type=float, nargs="+", metavar="W", help="One for each inspiration.")
     add_files(one, mask="White where the inspiration applies.")

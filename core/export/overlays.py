@@ -1,0 +1,133 @@
+"""An artwork as pictures that add up to it when they are laid over each other.
+
+Light, grain and summed blends depend on what is underneath, so a part rendered alone would not add up. Instead
+the artwork is rendered before and after the part, and the overlay is what turns the one into the other.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ..artwork import Artwork, Layer, PatchLayer, StrokeLayer
+from ..imaging.pictures import from_image, to_image
+from ..render.artworks import render_image
+from ..render.outlines import outlines, patch_reach
+from ..render.view import View
+from ..runtime.studio import Studio
+from . import parts
+
+_SPREAD = 0.03  # of the long side: how far beyond its outline a stroke can tint the picture
+_PIECE = 512  # px; overlays are solved a piece at a time
+
+
+class Overlay(NamedTuple):
+    name: str
+    window: View
+    draw: Callable[[Studio], Image.Image]  # gives RGBA; a layer's overlays must be drawn in order
+
+
+@dataclass
+class Overlays:
+    """The overlays of one layer of an artwork, within one window. Listing them draws nothing."""
+
+    artwork: Artwork
+    index: int
+    within: View
+    background: bool
+    _so_far: Image.Image | None = None  # the artwork as it stands under the next overlay
+
+    def __iter__(self) -> Iterator[Overlay]:
+        layer = self.artwork.layers[self.index]
+        if isinstance(layer, StrokeLayer):
+            overlays = self._passes(layer)
+        elif parts.is_summed(layer):
+            overlays = iter(
+                [Overlay("Patches", self.within, lambda studio: self._solved(layer, layer, self.within, studio))]
+            )
+        else:
+            overlays = self._patches(layer)
+        return (overlay for overlay in overlays if min(overlay.window.size) > 0)
+
+    def _patches(self, layer: PatchLayer) -> Iterator[Overlay]:
+        kinds = [(" shadow", parts.shadows(layer))] if layer.shadow else []
+        for row, (ending, kind) in itertools.product(
+            parts.lowest_first(layer), [*kinds, ("", replace(layer, shadow=0.0))]
+        ):
+            one = parts.some_patches(kind, [row])
+            one = replace(one, cutouts=(kind.cutouts[int(one.sources)],), sources=torch.zeros_like(one.sources))
+            centre, reach = one.patches[0, :2], patch_reach(one.patches)[0]
+            window = _cut(self.within, centre - reach, centre + reach)
+            yield Overlay(one.cutouts[0].name + ending, window, functools.partial(self._alone, one, window))
+
+    def _passes(self, layer: StrokeLayer) -> Iterator[Overlay]:
+        if layer.mask:
+            self.within = _cut(self.within, *_mask_corners(layer.mask, self.artwork.extent))
+        for number, (one, end) in enumerate(
+            zip(parts.passes(layer), itertools.accumulate(layer.passes), strict=True), 1
+        ):
+            window = self.within  # the first pass also brings the ground's grain
+            if number > 1 and len(one):
+                points = outlines(one.strokes, 1).flatten(0, 1)
+                window = _cut(window, points.amin(0) - _SPREAD, points.amax(0) + _SPREAD)
+            if number == 1 or len(one):
+                draw = functools.partial(self._solved, one, parts.first_marks(layer, end), window)
+                yield Overlay(f"Pass {number}", window, draw)
+
+    def _alone(self, part: Layer, window: View, studio: Studio) -> Image.Image:
+        return render_image(replace(self.artwork, layers=(part,)), background=False, studio=studio, window=window)
+
+    def _over_the_rest(self, layers: tuple[Layer, ...], window: View, studio: Studio) -> Image.Image:
+        artwork = replace(self.artwork, layers=self.artwork.layers[: self.index] + layers)
+        return render_image(artwork, background=self.background, studio=studio, window=window)
+
+    def _solved(self, part: Layer, with_part: Layer, window: View, studio: Studio) -> Image.Image:
+        if self._so_far is None:
+            self._so_far = self._over_the_rest((), self.within, studio.part(0, 0))
+        image = self._alone(part, window, studio.part(0, 0.4))
+        after = self._over_the_rest((with_part,), window, studio.part(0.4, 1))
+        left, top = window.left - self.within.left, window.top - self.within.top
+        for piece in View.whole(window.size).pieces(_PIECE):
+            studio.check()
+            before = self._so_far.crop(_box(piece, left, top))
+            cover = from_image(image.crop(_box(piece)).getchannel("A"))
+            solved = _between(from_image(before), from_image(after.crop(_box(piece))), cover)
+            image.paste(to_image(solved), (piece.left, piece.top))
+        self._so_far.paste(after, (left, top))
+        return image
+
+
+def _between(before: Tensor, after: Tensor, cover: Tensor) -> Tensor:
+    """The RGBA that gives `after` over `before`. Its alpha is `cover`, or more where no colour could do that."""
+    before, after = (each if each.shape[1] == 3 else each[:, :3] * each[:, 3:] for each in (before, after))
+    change = after - before
+    room = torch.where(change > 0, 1 - before, before).clamp_(min=1e-6)
+    alpha = torch.maximum(cover, (change.abs() / room).amax(1, keepdim=True)).mul_(255).sub_(0.01).ceil_().div_(255)
+    colour = (before + change / alpha.clamp(min=1e-6)) * (alpha > 0)  # blank where unseen, so that it compresses
+    return torch.cat([colour, alpha], 1)
+
+
+def _mask_corners(mask: Image.Image, extent: tuple[float, float]) -> tuple[Tensor, Tensor]:
+    """In artwork coordinates. A mask's edge runs on beyond the canvas."""
+    box, size = torch.tensor(mask.getbbox() or (0, 0, 0, 0)), torch.tensor(mask.size)
+    low, high = (box[:2] - 1.0).where(box[:2] > 0, -math.inf), (box[2:] + 1.0).where(box[2:] < size, math.inf)
+    return low / size * torch.tensor(extent), high / size * torch.tensor(extent)
+
+
+def _cut(view: View, low: Tensor, high: Tensor) -> View:
+    """The part of a view between two corners in artwork coordinates. It may be empty."""
+    start, end = torch.tensor(_box(view)).float().view(2, 2)
+    left, top = (low * view.scale - 2).clamp(start, end).floor().int().tolist()
+    right, bottom = (high * view.scale + 2).clamp(start, end).ceil().int().tolist()
+    return View(view.canvas, (max(bottom - top, 0), max(right - left, 0)), top, left)
+
+
+def _box(view: View, left: int = 0, top: int = 0) -> tuple[int, int, int, int]:
+    left, top = left + view.left, top + view.top
+    return left, top, left + view.size[1], top + view.size[0]

@@ -1,0 +1,100 @@
+"""SVG for a pen plotter or a laser cutter: a page in mm, a layer for each pen, and nothing but unfilled lines."""
+
+from dataclasses import dataclass
+from functools import partial
+from xml.etree.ElementTree import SubElement
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..files.picture_formats import PNG
+from ..runtime import limits
+from ..runtime.errors import AtelierError
+from ..runtime.settings import hex_colour
+from . import markup
+from .inks import Inks
+from .paper import INCH, Millimetres, paper_size
+from .pen_lines import Box, count_lanes, pen_lines
+from .request import Product, Request
+from .route import lengths, short_route
+
+DEFAULT_PAPER = "A4"
+# A desktop plotter at a careful pace, for the estimate of time.
+_DOWN_SPEED, _UP_SPEED, _LIFT_SECONDS = 40, 100, 0.3  # mm a second; raising and lowering the pen once
+_PREVIEW_SIDE, _OVERSAMPLING = 2000, 3
+
+
+@dataclass(frozen=True)
+class Plot:
+    inks: Inks
+    paper: Millimetres
+    scale: float  # mm in one unit of the artwork's coordinates
+    corner: np.ndarray  # where the artwork's top left corner lies, as x and y in mm
+    box: Box  # what may be drawn on, in the artwork's coordinates
+
+
+def check(request: Request) -> Plot:
+    artwork, settings = request.artwork, request.settings
+    inks, extent = Inks(artwork, "plotted"), np.array(artwork.extent)
+    paper = paper_size(settings.print_size or DEFAULT_PAPER, extent[0] / extent[1])
+    room = np.array(paper[::-1]) - 2 * settings.margin - settings.pen  # the pen's own width stays inside too
+    if room.min() < settings.pen:
+        raise AtelierError(f"A margin of {settings.margin:g} mm leaves no room on this paper for the pen to draw.")
+    scale = float(max(room / extent) if settings.fit == "crop" else min(room / extent))
+    lines = sum(count_lanes(layer, settings.pen / scale) for layer in inks.layers)
+    limits.at_most(lines, limits.PLOT_LINES, "lines for so fine a pen on so large a page")
+    left, top = ((extent - room / scale) / 2).clip(min=0)
+    return Plot(inks, paper, scale, (paper[::-1] - extent * scale) / 2, (left, top, extent[0] - left, extent[1] - top))
+
+
+def make(request: Request) -> Product:
+    plot, pen, studio = check(request), request.settings.pen, request.studio
+    studio.report(0)
+    routes: list[list[np.ndarray]] = []
+    for lines in pen_lines(plot.inks, pen / plot.scale, request.artwork.extent, plot.box):
+        studio.report(0.4 + 0.4 * len(routes) / len(plot.inks.colours))
+        routes.append(short_route([line * plot.scale + plot.corner for line in lines]))
+    pens = {hex_colour(colour): route for colour, route in zip(plot.inks.colours, routes, strict=True) if route}
+    if not pens:
+        raise AtelierError(f"Nothing is left to plot: the strokes are far finer than a pen of {pen:g} mm.")
+
+    down, up = np.sum([lengths(route) for route in routes], 0).tolist()
+    lifts = sum(map(len, routes))
+    minutes = (down / _DOWN_SPEED + up / _UP_SPEED + lifts * _LIFT_SECONDS) / 60
+    figures = {"pens": len(pens), "lines": lifts, "pen_down_m": down / 1000, "pen_up_m": up / 1000, "minutes": minutes}
+    note = (
+        f"The plot has {lifts:,} lines for {len(pens)} pen{'s' * (len(pens) > 1)}: {down / 1000:,.1f} m drawn and "
+        f"{up / 1000:,.1f} m travelled, in about {max(round(minutes), 1):,} min.{plot.inks.paper_note()}"
+    )
+    image = _preview(pens, plot, pen)
+    preview = partial(PNG.write, image, dpi=max(image.size) / max(plot.paper) * INCH)
+    rounded = {name: round(figure, 3) for name, figure in figures.items()}
+    return Product(_svg(pens, plot.paper, pen), [(".preview.png", preview)], note, rounded)
+
+
+def _svg(pens: dict[str, list[np.ndarray]], paper: Millimetres, pen: float) -> bytes:
+    height, width = (f"{side:g}" for side in paper)
+    root = markup.document(f"{width}mm", f"{height}mm", f"0 0 {width} {height}")
+    style = {"fill": "none", "stroke-width": f"{pen:g}", "stroke-linecap": "round", "stroke-linejoin": "round"}
+    for number, (colour, route) in enumerate(pens.items(), 1):
+        # Plotting programs take a layer's number from the start of its label.
+        layer = markup.layer(root, f"pen-{number}", f"{number} pen {colour}")
+        layer.attrib |= style | {"stroke": colour}
+        for line in route:
+            SubElement(layer, "path", d="M" + "L".join(f"{x:.2f} {y:.2f}" for x, y in line.tolist()))
+    return markup.to_bytes(root)
+
+
+def _preview(pens: dict[str, list[np.ndarray]], plot: Plot, pen: float) -> Image.Image:
+    # Pillow draws lines a whole number of pixels wide, and only an odd number evenly about their middle.
+    width = 2 * round(pen * _PREVIEW_SIDE * _OVERSAMPLING / max(plot.paper) / 2 - 0.5) + 1
+    scale = min(width / pen, 2 * _PREVIEW_SIDE * _OVERSAMPLING / max(plot.paper))
+    image = Image.new("RGB", [round(side * scale) for side in plot.paper[::-1]], hex_colour(plot.inks.paper))
+    draw = ImageDraw.Draw(image)
+    for colour, route in pens.items():
+        for line in route:
+            points = (line * scale).round()
+            draw.line(points.ravel().tolist(), colour, width, "curve")
+            for end in points[[0, -1]].tolist():
+                draw.circle(end, width // 2, colour)
+    return image.reduce(_OVERSAMPLING)
