@@ -37,10 +37,13 @@ def _uniform(ranges, shape, seed):
     return low + (high - low) * torch.rand(*shape, len(ranges), generator=torch.Generator().manual_seed(seed))
 
 
-def strokes(*shape, seed=0):
+def strokes(*shape, seed=0, soft=1.0):
     place = [(-0.1, 1.1), (-0.1, 0.9), (-4, 4), (0.01, 0.3), (0.003, 0.08)]
     form = [(-0.6, 0.6), (-0.3, 0.3), (-0.5, 0.5), (-0.6, 0.4)]
-    return _uniform([*place, *form, (0, 1), (0, 1), (0, 1), (0.3, 1), (-0.6, 0.6), (-0.6, 0.6), (0, 1)], shape, seed)
+    paint = [*[(0, 1)] * 3, (0.3, 1), (-0.6, 0.6), (-0.6, 0.6), (0, 1)]
+    surface = _uniform([(-1, soft), (-0.5, 0.5)], shape, seed + 1)
+    surface[..., 0].clamp_(min=0)
+    return torch.cat([_uniform([*place, *form, *paint], shape, seed), surface], -1)
 
 
 def patches(*shape, seed=0):
@@ -74,7 +77,9 @@ def patch_layer(count=12, seed=0, **more):
 
 
 def stroke_layer(count=30, medium="flat", seed=0, mask=None):
-    return StrokeLayer(strokes(count, seed=seed), (count // 3, count - count // 3), MEDIA[medium], mask)
+    return StrokeLayer(
+        strokes(count, seed=seed, soft=MEDIA[medium].softness), (count // 3, count - count // 3), MEDIA[medium], mask
+    )
 
 
 def artwork(*layers, size=(150, 200), **more):

@@ -2,6 +2,20 @@
 
 from .layers import Artwork, Blend, Layer, PatchLayer, StrokeLayer
 from .marks import Cutout, Patch, Stroke
-from .medium import Medium
+from .medium import Medium, Paint, Scan, Schedule, StrokeLimits
 
-__all__ = ["Artwork", "Blend", "Cutout", "Layer", "Medium", "Patch", "PatchLayer", "Stroke", "StrokeLayer"]
+__all__ = [
+    "Artwork",
+    "Blend",
+    "Cutout",
+    "Layer",
+    "Medium",
+    "Paint",
+    "Patch",
+    "PatchLayer",
+    "Scan",
+    "Schedule",
+    "Stroke",
+    "StrokeLayer",
+    "StrokeLimits",
+]

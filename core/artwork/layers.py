@@ -30,6 +30,9 @@ class StrokeLayer:
     def __len__(self) -> int:
         return len(self.strokes)
 
+    def by_pass(self) -> tuple[Tensor, ...]:
+        return self.strokes.split(list(self.passes))
+
 
 @dataclass(frozen=True, eq=False)
 class PatchLayer:
@@ -54,7 +57,8 @@ class Artwork:
     size: tuple[int, int]  # height and width in px when no other size is asked for
     background: Rgb
     layers: tuple[Layer, ...] = ()
-    backdrop: Image.Image | None = None  # RGB, stretched over the canvas in place of the colour
+    backdrop: Image.Image | None = None  # stretched over the canvas in place of the colour; RGB, or RGBA
+    dpi: float | None = None  # of its source, at `size`
 
     def __post_init__(self) -> None:
         limits.at_most(len(self.layers), limits.LAYERS, "layers in one artwork")
@@ -64,6 +68,11 @@ class Artwork:
         """Width and height in the marks' coordinates."""
         height, width = self.size
         return width / max(self.size), height / max(self.size)
+
+    @property
+    def transparent(self) -> bool:
+        """Whether its own ground has alpha, so that its picture has too."""
+        return self.backdrop is not None and self.backdrop.mode == "RGBA"
 
     def under(self, layer: Layer) -> Artwork:
         """This artwork with one more layer on top."""

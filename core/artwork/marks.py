@@ -17,11 +17,13 @@ class Stroke:
     Along its chord, t runs from -1 to 1. The centre line lies `length * (bend t² + wave t³)` to the
     side of the chord, and the half-width is `width * (1 + wedge t + belly t²)`. It has one colour.
     Its opacity is `opacity * (1 + fade t + lean s)`, where s counts half-widths to the side of the chord.
+    Its edge is blended over `softness` half-widths, and its paint is `1 + impasto` times as thick as usual.
     """
 
     X, Y, ANGLE, LENGTH, WIDTH, BEND, WAVE, WEDGE, BELLY, RED, GREEN, BLUE, OPACITY, FADE, LEAN, SEED = range(16)
+    SOFTNESS, IMPASTO = 16, 17
     COLOUR = slice(RED, BLUE + 1)
-    COLUMNS = 16
+    COLUMNS = 18
 
 
 class Patch:

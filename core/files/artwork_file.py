@@ -15,6 +15,7 @@ from ..artwork import Artwork, Blend, Cutout, Layer, Medium, Patch, PatchLayer, 
 from ..runtime import limits
 from ..runtime.errors import AtelierError
 from ..runtime.settings import Record, explained
+from . import migrations
 from .container import Container
 from .images import png_bytes, read_image
 from .writing import save_new
@@ -46,10 +47,11 @@ class _Header(Record):
     size: tuple[_Side, _Side]
     background: tuple[_Unit, _Unit, _Unit]
     backdrop: str | None
+    dpi: Annotated[float, Field(ge=1, le=100_000)] | None
     layers: tuple[Annotated[_Strokes | _Patches, Field(discriminator="kind")], ...] = Field(max_length=limits.LAYERS)
 
 
-_CONTAINER = Container("artwork", _Header)
+_CONTAINER = Container("artwork", _Header, (migrations.artwork_to_2,))
 
 
 def artwork_bytes(artwork: Artwork) -> bytes:
@@ -89,7 +91,9 @@ def _taken_apart(artwork: Artwork) -> tuple[_Header, dict[str, Tensor], dict[str
         layers.append(_Patches(cutouts=cutouts, blend=layer.blend, shadow=layer.shadow, invert=layer.invert))
     backdrop = None if artwork.backdrop is None else stored(artwork.backdrop)
     red, green, blue = np.clip(artwork.background, 0, 1).tolist()  # a mean of colours can round to just over 1
-    header = _Header(size=artwork.size, background=(red, green, blue), backdrop=backdrop, layers=tuple(layers))
+    header = _Header(
+        size=artwork.size, background=(red, green, blue), backdrop=backdrop, dpi=artwork.dpi, layers=tuple(layers)
+    )
     return header, tensors, images
 
 
@@ -113,8 +117,8 @@ class _Contents:
 
     def artwork(self, header: _Header) -> Artwork:
         layers = tuple(self.layer(index, layer) for index, layer in enumerate(header.layers))
-        backdrop = None if header.backdrop is None else self.image(header.backdrop, "RGB")
-        return Artwork(header.size, header.background, layers, backdrop)
+        backdrop = None if header.backdrop is None else self.image(header.backdrop, "RGB", "RGBA")
+        return Artwork(header.size, header.background, layers, backdrop, header.dpi)
 
     def _require(self, condition: object, what: str) -> None:
         if not condition:
@@ -129,7 +133,8 @@ class _Contents:
         self._require(not table.is_floating_point() or (table.abs() <= _LARGEST).all(), name)
         return table
 
-    def image(self, name: str, mode: str) -> Image.Image:
+    def image(self, name: str, *modes: str) -> Image.Image:
+        """In one of these modes, or else converted to the first."""
         if name not in self._decoded:
             data = io.BytesIO(self._table(name, torch.uint8, -1).numpy().tobytes())
             self._decoded[name] = read_image(data, name=f"a picture in {self._name}")
@@ -137,13 +142,16 @@ class _Contents:
         limits.at_most(image.width * image.height, limits.PIXELS, f"pixels in a picture in {self._name}")
         self._pixels += image.width * image.height  # for each use, since each is prepared for drawing
         limits.at_most(self._pixels, 2 * limits.LIBRARY_PIXELS, f"pixels in {self._name}")
-        return image if image.mode == mode else image.convert(mode)
+        return image if image.mode in modes else image.convert(modes[0])
 
     def layer(self, index: int, header: _Strokes | _Patches) -> Layer:
         if isinstance(header, _Strokes):
             limits.at_most(sum(header.passes), limits.STROKES, "strokes")
             strokes = self._table(f"{index}.strokes", torch.float32, sum(header.passes), Stroke.COLUMNS)
-            self._require((strokes[:, [Stroke.LENGTH, Stroke.WIDTH, Stroke.OPACITY]] >= 0).all(), "a stroke's size")
+            self._require(
+                (strokes[:, [Stroke.LENGTH, Stroke.WIDTH, Stroke.OPACITY, Stroke.SOFTNESS]] >= 0).all(),
+                "a stroke's size",
+            )
             self._require((strokes[:, Stroke.OPACITY] <= 1).all(), "a stroke's opacity")
             mask = None if header.mask is None else self.image(header.mask, "L")
             return StrokeLayer(strokes, header.passes, header.medium, mask)

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..runtime.devices import constant
+from .portable import grid_sample
 
 _PLASTIC = 1.324717957  # the ratio behind the R2 sequence
 
@@ -16,7 +17,7 @@ def read(field: Tensor, points: Tensor, extent: tuple[float, float]) -> Tensor:
     grid = points * constant((2 / extent[0], 2 / extent[1]), points.device) - 1
     # Clamping stands in for border padding, which MPS may lack.
     edge = constant((1 - 1 / field.shape[3], 1 - 1 / field.shape[2]), points.device)
-    return F.grid_sample(field, grid.clamp(-edge, edge), align_corners=False).permute(0, 2, 3, 1)
+    return grid_sample(field, grid.clamp(-edge, edge)).permute(0, 2, 3, 1)
 
 
 def sample_starts(

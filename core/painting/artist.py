@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ..artwork import Medium
+from ..files import migrations
 from ..files.container import Container
 from ..files.writing import replacing
 from ..runtime.errors import AtelierError
@@ -41,7 +42,7 @@ class _Header(Record):
     provenance: Provenance
 
 
-_CONTAINER = Container("artist", _Header)
+_CONTAINER = Container("artist", _Header, (migrations.artist_to_2,))
 
 
 class Networks(nn.Module):

@@ -13,8 +13,8 @@ from ..objectives.pixels import squared_error
 from ..optim.loop import Problem, after, hold_then_fall, optimize
 from ..optim.optimisers import Adam
 from ..render.capacity import capacity_for
-from ..render.finish import finish
-from ..render.strokes import EDGE, draw_strokes
+from ..render.paintings import draw_painting
+from ..render.strokes import EDGE
 from ..render.view import View
 from ..runtime.devices import constant
 from ..runtime.memory import in_smaller_pieces
@@ -27,8 +27,8 @@ from .technique import Laid, Scene, lay_pass
 
 _FIDELITY_SPACING = 16.2  # px between strokes: 512² for 1,000
 # By column, in `_units`: how far refining a style may go in all, and a step towards fidelity.
-_LEASH = (1.2, 1.2, 0.8, 1.2, 0.4, 0.6, 0.3, 0.3, 0.3, 0.06, 0.06, 0.06, 0.2, 0.2, 0.2, 0)
-_STEP = (0.16, 0.16, 0.16, 0.25, 0.1, 0.16, 0.16, 0.08, 0.08, 0.012, 0.012, 0.012, 0.04, 0.08, 0.08, 0)
+_LEASH = (1.2, 1.2, 0.8, 1.2, 0.4, 0.6, 0.3, 0.3, 0.3, 0.06, 0.06, 0.06, 0.2, 0.2, 0.2, 0, 0, 0)
+_STEP = (0.16, 0.16, 0.16, 0.25, 0.1, 0.16, 0.16, 0.08, 0.08, 0.012, 0.012, 0.012, 0.04, 0.08, 0.08, 0, 0, 0)
 _PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour
 _MOVE_EVERY, _MOVE_SHARE, _MOVE_UNTIL = 20, 0.06, 0.7  # steps; of the strokes; of the run
 
@@ -71,10 +71,9 @@ class _Canvas:
     def paint(self, strokes: Tensor, backward_edge: Tensor | float = EDGE) -> Tensor:
         """Outside the mask it shows the target, which no stroke can improve on."""
         medium = self._medium
-        painted = draw_strokes(
-            constraints.on_palette(strokes, medium), medium, self._under, self.view, EDGE, backward_edge
+        picture = draw_painting(
+            [constraints.on_palette(strokes, medium)], medium, self._under, self.view, backward_edge
         )
-        picture = finish(painted, medium, self.view)
         return picture if self._mask is None else torch.lerp(self.target, picture, self._mask)
 
     def with_dirdist(self, loss: Tensor, picture: Tensor) -> Tensor:

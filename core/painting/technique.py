@@ -167,7 +167,7 @@ def _classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor,
     zero = torch.zeros_like(angle)
     wedge = medium.swell * (chance[..., 1] - 0.5) * medium.taper
     shape = [angle, length, width, bend, wave, wedge, zero - medium.taper]
-    rest = torch.stack([zero + opacity, zero, zero, chance[..., 2]], -1)
+    rest = torch.stack([zero + opacity, zero, zero, chance[..., 2], zero, zero], -1)
     return torch.cat([path[:, :, brush.TRACE_STEPS], torch.stack(shape, -1), colour, rest], -1)
 
 
@@ -210,7 +210,7 @@ def _adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium, sa
     # Left free, it flecks edges with colour as a code for the decoder.
     if medium.goal == "style" and not medium.colours:
         tint = torch.lerp(tint.mean(-1, keepdim=True), tint, 0.1)
-    rest = [change[..., 5:9], tint, change[..., 12:], torch.zeros_like(moves[..., :1])]
+    rest = [change[..., 5:9], tint, change[..., 12:], torch.zeros_like(moves)]
     return strokes + torch.cat([moves, grown, *rest], -1)
 
 

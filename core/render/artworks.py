@@ -1,32 +1,36 @@
 """Renders whole artworks at any size, a piece at a time."""
 
+import math
 from collections.abc import Callable
 
 import torch
+import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
 from ..artwork import Artwork, Layer, PatchLayer, StrokeLayer
-from ..imaging.pictures import Size, from_image, output_size, per_channel, shrink, to_bytes
+from ..imaging.pictures import Size, from_image, output_size, shrink, to_bytes
+from ..runtime.devices import constant
 from ..runtime.jobs import job
 from ..runtime.memory import in_smaller_pieces
 from ..runtime.studio import Studio
 from . import finish
 from .atlas import SHADOW, Atlas
 from .blends import Paste, paste
+from .paintings import draw_layer
 from .patches import levels
-from .strokes import draw_strokes
 from .view import View
 
+_MOST_OVERSAMPLING = 3  # times the pixels each way
 # Draws a layer over premultiplied colour and alpha, and returns both.
 Drawing = Callable[[Tensor, Tensor, View], tuple[Tensor, Tensor]]
 
 
 @job
 def render_artwork(artwork: Artwork, size: int = 0, *, background: bool = True, studio: Studio | None = None) -> Tensor:
-    """The artwork as a picture on the CPU, `size` px on its long side: RGB, or RGBA with no background."""
+    """The artwork as a picture on the CPU, `size` px on its long side: RGBA unless its ground is opaque."""
     whole = View.whole(output_size(artwork.size, size))
-    picture = torch.empty(1, 3 if background else 4, *whole.size)
+    picture = torch.empty(1, _channels(artwork, background), *whole.size)
 
     def keep(view: View, piece: Tensor) -> None:
         picture[(..., *view.window)] = piece
@@ -46,13 +50,17 @@ def render_image(
 ) -> Image.Image:
     """The same as `render_artwork` in 8 bits, for print sizes: the picture is never whole as floats."""
     whole = window or View.whole(output_size(artwork.size, size))
-    image = Image.new("RGB" if background else "RGBA", whole.size[::-1])
+    image = Image.new("RGBA"[: _channels(artwork, background)], whole.size[::-1])
 
     def keep(view: View, piece: Tensor) -> None:
         image.paste(Image.fromarray(to_bytes(piece)), (view.left - whole.left, view.top - whole.top))
 
     _in_pieces(ArtworkRenderer(artwork, whole.canvas, background, studio or Studio()), whole, keep)
     return image
+
+
+def _channels(artwork: Artwork, background: bool) -> int:
+    return 3 if background and not artwork.transparent else 4
 
 
 def _in_pieces(renderer: "ArtworkRenderer", whole: View, keep: Callable[[View, Tensor], None]) -> None:
@@ -71,41 +79,45 @@ class ArtworkRenderer:
 
     def __init__(self, artwork: Artwork, canvas: Size, background: bool, studio: Studio) -> None:
         self.canvas, self.studio = canvas, studio
-        self._background = artwork.background if background else None
-        self._backdrop = self._stretchable(artwork.backdrop)
+        self._ground = self._stretchable(artwork.backdrop) if background else None
+        self._colour = (*artwork.background, 1.0) if background else (0.0,) * 4
+        self.channels = _channels(artwork, background)
         self._drawings = [self._prepare(layer) for layer in artwork.layers]
 
     @torch.no_grad()
     def draw(self, view: View) -> Tensor:
-        """One window: RGB, or straight RGBA when there is no background."""
+        """One window: RGB, or straight RGBA when its ground isn't opaque."""
         margin = finish.MARGIN
         view = view.grown(margin)
-        alpha = torch.full((1, 1, *view.size), float(self._background is not None), device=self.studio.device)
-        if self._background is not None and self._backdrop is not None:
-            colour = view.stretched(self._backdrop)
+        if self._ground is None:
+            ground = constant(self._colour, self.studio.device).view(1, 4, 1, 1).expand(1, 4, *view.size)
         else:
-            colour = per_channel(self._background or (0.0, 0.0, 0.0), alpha).expand(1, 3, *view.size)
+            ground = view.stretched(self._ground)
+        colour, alpha = ground[:, :3], ground[:, 3:] if ground.shape[1] == 4 else torch.ones_like(ground[:, :1])
         for drawing in self._drawings:
             colour, alpha = drawing(colour, alpha, view)
-        if self._background is None:
+        if self.channels == 4:
             colour = torch.cat([colour / alpha.clamp(min=1e-4), alpha], 1)
         return colour[..., margin:-margin, margin:-margin].clamp(0, 1)
 
     def _stretchable(self, image: Image.Image | None) -> Tensor | None:
         if image is None:
             return None
-        return shrink(from_image(image), max(self.canvas)).to(self.studio.device)
+        return shrink(from_image(image.convert("RGBa") if image.mode == "RGBA" else image), max(self.canvas)).to(
+            self.studio.device
+        )
 
     def _prepare(self, layer: Layer) -> Drawing:
         return self._strokes(layer) if isinstance(layer, StrokeLayer) else self._patches(layer)
 
     def _strokes(self, layer: StrokeLayer) -> Drawing:
-        strokes, mask = layer.strokes.to(self.studio.device)[None], self._stretchable(layer.mask)
+        passes, mask = [each.to(self.studio.device)[None] for each in layer.by_pass()], self._stretchable(layer.mask)
+        times = min(max(math.ceil(layer.medium.resolution / max(self.canvas)), 1), _MOST_OVERSAMPLING)
 
         def drawing(under: Tensor, under_alpha: Tensor, view: View) -> tuple[Tensor, Tensor]:
-            painted = draw_strokes(strokes, layer.medium, under, view)
-            alpha = under_alpha + painted.surface[:, :1] * (1 - under_alpha)
-            colour = finish.finish(painted, layer.medium, view, alpha)
+            grounds = (F.interpolate(each, scale_factor=times) if times > 1 else each for each in (under, under_alpha))
+            drawn = draw_layer(passes, layer.medium, next(grounds), next(grounds), view.enlarged(times))
+            colour, alpha = (F.avg_pool2d(each, times) if times > 1 else each for each in drawn)
             if mask is None:
                 return colour, alpha
             inside = view.stretched(mask)

@@ -5,11 +5,16 @@ from typing import NamedTuple
 from torch import Tensor
 
 GATE = 2.5  # how sharply wetness turns paint on
+FULL_LOAD = 1.6  # the wetness in the middle of a stroke, before its texture and dryness
+SHAPE_COLUMNS, LOOKUP_COLUMNS = 17, 12
 
 
 class Brush(NamedTuple):
-    """What the kernels need besides the strokes' shapes. None of it has a gradient."""
+    """None of it has a gradient."""
 
-    numbers: Tensor  # [8]: edge, backward edge, bluntness, streaks, 1 / fray, dryness, rim, pivot
-    lookups: Tensor  # [B * N, 6]: texels per px and offset, along then across; level's start; thickness
-    table: Tensor | None  # from `bristles.table`
+    # [12]: edge, backward edge, bluntness, streaks, 1 / fray, dryness, rim, pivot; 1 if strokes hide each other and 0
+    # if they are summed; how much the tooth counts towards wetness; 1 if the texture is a mark; relief
+    numbers: Tensor
+    lookups: Tensor  # [B * N, LOOKUP_COLUMNS]: a `textures.Lookup`, thickness, the edge's margin, a second colour
+    table: Tensor | None  # [texels, 3]
+    tooth: Tensor  # [1, 1, H, W], read only where it counts

@@ -38,6 +38,12 @@ class View:
         size = (self.size[0] + 2 * margin, self.size[1] + 2 * margin)
         return replace(self, size=size, top=self.top - margin, left=self.left - margin)
 
+    def enlarged(self, times: int) -> "View":
+        (height, width), (rows, columns) = self.canvas, self.size
+        return View(
+            (height * times, width * times), (rows * times, columns * times), self.top * times, self.left * times
+        )
+
     def pieces(self, side: int) -> Iterator["View"]:
         height, width = self.size
         for top in range(0, height, side):

@@ -8,6 +8,7 @@ LIBRARY_PIXELS = 600_000_000  # of all the cut-outs of one library or artwork
 STROKES = 50_000  # in one painting
 PATCHES = 5_000  # in one collage
 CUTOUTS = 5_000  # in one library
+BRUSHES = 32  # scans of brush marks in one medium
 LAYERS = 64  # in one artwork
 STEPS = 100_000  # of one optimisation
 REGIONS = 64  # prompts in one composition

@@ -14,6 +14,14 @@ from comfyui_atelier.core.render.strokes import draw_strokes
 from comfyui_atelier.core.render.view import View
 
 SIZE = (53, 70)  # not a whole number of tiles
+MARKS = Medium(texture="marks", streaks=0.1, mixing=0.5, dryness=0.2, relief=0.2, support="canvas", grain=0.5)
+PAINTS = MEDIA | {
+    "bristle": Medium(texture="bristle", streaks=0.1, dryness=0.5, relief=0.4),
+    "wash": Medium(texture="wash", streaks=0.1, rim=0.3),
+    "marks": MARKS,
+    "summed": Medium(compositor="glaze"),
+    "summed marks": MARKS.but(compositor="glaze"),
+}
 
 
 def drawn(strokes, medium, device="cpu", size=SIZE, edges=(1.5, 3.0), capacity=None):
@@ -21,8 +29,8 @@ def drawn(strokes, medium, device="cpu", size=SIZE, edges=(1.5, 3.0), capacity=N
     under, probe = torch.rand(2, len(strokes), 3, *size, generator=torch.Generator().manual_seed(1)).to(device)
     strokes, under = strokes.detach().to(device).requires_grad_(), under.clone().requires_grad_()
     painted = draw_strokes(strokes, medium, under, View.whole(size, capacity), *edges)
-    gradients = torch.autograd.grad((painted.colour * (probe - 0.5)).sum(), (strokes, under))
-    return [each.detach().cpu() for each in (*painted, *gradients)]
+    gradients = torch.autograd.grad(((painted.colour + 0.3 * painted.cover) * (probe - 0.5)).sum(), (strokes, under))
+    return [each.detach().cpu() for each in (painted.colour, torch.cat(painted[1:], 1), *gradients)]
 
 
 def assert_same(found, wanted):
@@ -33,26 +41,26 @@ def assert_same(found, wanted):
     torch.testing.assert_close(found[3], wanted[3], atol=2e-4, rtol=0)
 
 
-@pytest.mark.parametrize("medium", MEDIA)
+@pytest.mark.parametrize("medium", PAINTS)
 def test_fused_kernels_and_every_device_match_the_definition(medium, device, two_threads):
     strokes = making.strokes(2, 40)
     assert fused.kernels(device) is not None
-    found = drawn(strokes, MEDIA[medium], device)
+    found = drawn(strokes, PAINTS[medium], device)
     with fused.plain_torch():
-        wanted = drawn(strokes, MEDIA[medium])
-        assert_same(drawn(strokes, MEDIA[medium], device), wanted)
+        wanted = drawn(strokes, PAINTS[medium])
+        assert_same(drawn(strokes, PAINTS[medium], device), wanted)
     assert_same(found, wanted)
 
 
-@given(st.integers(0, 10**6), st.integers(1, 70), st.integers(1, 70), st.sampled_from(["flat", "oil"]))
+@given(st.integers(0, 10**6), st.integers(1, 70), st.integers(1, 70), st.sampled_from(["flat", "marks", "summed"]))
 def test_fused_kernels_match_at_any_size(seed, height, width, medium):
     strokes = making.strokes(1, 8, seed=seed)
-    found = drawn(strokes, MEDIA[medium], size=(height, width))
+    found = drawn(strokes, PAINTS[medium], size=(height, width))
     with fused.plain_torch():
-        assert_same(found, drawn(strokes, MEDIA[medium], size=(height, width)))
+        assert_same(found, drawn(strokes, PAINTS[medium], size=(height, width)))
 
 
-@pytest.mark.parametrize("medium", ["flat", "oil"])
+@pytest.mark.parametrize("medium", ["flat", "marks", "summed"])
 def test_definition_matches_finite_differences_when_edges_are_equal(medium, monkeypatch):
     # The texture is a constant to the gradient, so it is held still here too.
     frozen, texture = [], renderer._texture
@@ -60,18 +68,19 @@ def test_definition_matches_finite_differences_when_edges_are_equal(medium, monk
     monkeypatch.setattr(renderer, "_boxes", lambda shapes, _: torch.tensor([0, 0, 1, 0, 999.0, 999]).expand(1, 4, 6))
     strokes = making.strokes(1, 4, seed=3)
     strokes[..., :2], strokes[..., Stroke.WIDTH] = 0.3 + 0.3 * strokes[..., :2], 0.03 + strokes[..., Stroke.WIDTH]
+    strokes[..., Stroke.SOFTNESS] += 0.1
     weight = torch.cat([making.grating(angle, 64, 23)[:, :1] - 0.5 for angle in (10, 70, 130)], 1)
 
     def loss(values):
         return (
-            (draw_strokes(values, MEDIA[medium], torch.zeros(()), View.whole((64, 64)), 4.0).colour * weight)
+            (draw_strokes(values, PAINTS[medium], torch.zeros(()), View.whole((64, 64)), 4.0).colour * weight)
             .double()
             .sum()
         )
 
     with fused.plain_torch():
         (gradient,) = torch.autograd.grad(loss(strokes.requires_grad_()), strokes)
-        for column in range(Stroke.SEED):
+        for column in (*range(Stroke.SEED), Stroke.SOFTNESS):
             step = 3e-4 if column in (Stroke.X, Stroke.Y, Stroke.LENGTH, Stroke.WIDTH) else 3e-3
             nudges = torch.zeros(4, *strokes.shape)
             nudges[range(4), 0, range(4), column] = step
@@ -80,9 +89,9 @@ def test_definition_matches_finite_differences_when_edges_are_equal(medium, monk
 
 
 def test_a_straight_stroke_covers_its_own_area_in_its_own_colour():
-    stroke = torch.tensor([[[0.5, 0.5, 0.6, 0.3, 0.05, 0, 0, 0, 0, 0.2, 0.4, 0.6, 1, 0, 0, 0]]])
+    stroke = torch.tensor([[[0.5, 0.5, 0.6, 0.3, 0.05, 0, 0, 0, 0, 0.2, 0.4, 0.6, 1, 0, 0, 0, 0, 0]]])
     painted = draw_strokes(stroke, Medium(), torch.ones(()), View.whole((200, 200)))
-    assert painted.surface[0, 0].sum() == pytest.approx(120 * 20 + torch.pi * 10**2, rel=0.005)
+    assert painted.cover[0, 0].sum() == pytest.approx(120 * 20 + torch.pi * 10**2, rel=0.005)
     assert painted.colour[0, :, 100, 100].tolist() == pytest.approx([0.2, 0.4, 0.6], abs=2e-3)
 
 
@@ -107,8 +116,8 @@ def test_too_many_overlaps_are_refused():
 
 def test_the_definition_in_chunks_and_padded_gives_the_same(monkeypatch):
     strokes, capacity = making.strokes(2, 40), PairCapacity(torch.device("cpu"))
-    wanted = drawn(strokes, MEDIA["oil"])
+    wanted = drawn(strokes, PAINTS["oil"])
     monkeypatch.setattr(compositors, "PAIRS_AT_ONCE", 37)
     with fused.plain_torch():
-        assert_same(drawn(strokes, MEDIA["oil"], capacity=capacity), wanted)
+        assert_same(drawn(strokes, PAINTS["oil"], capacity=capacity), wanted)
     assert not capacity.overflowed

@@ -15,7 +15,6 @@ import torch
 import triton
 from triton.backends.compiler import GPUTarget
 
-from comfyui_atelier.core import MEDIA
 from comfyui_atelier.core.artwork import Blend
 from comfyui_atelier.core.render import binning, fused
 from comfyui_atelier.core.render.blends import Paste
@@ -26,7 +25,7 @@ SIZE = (21, 30)  # not a whole number of tiles
 
 def cases():
     """The tests' module, marks and look for every medium and every blend."""
-    yield from ((test_strokes, making.strokes(2, 5), medium) for medium in MEDIA.values())
+    yield from ((test_strokes, making.strokes(2, 5), medium) for medium in test_strokes.PAINTS.values())
     yield from ((test_patches, making.patches(2, 3), Paste(blend, shadow=0.5)) for blend in get_args(Blend))
 
 

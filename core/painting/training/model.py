@@ -9,8 +9,8 @@ from torch.func import functional_call
 from ...artwork import Medium
 from ...imaging.pictures import blur, side_by_side, size_of
 from ...render.capacity import PairCapacity
-from ...render.finish import finish
-from ...render.strokes import EDGE, draw_strokes
+from ...render.paintings import draw_painting
+from ...render.strokes import EDGE
 from ...render.view import View
 from .. import constraints
 from ..artist import Networks
@@ -65,8 +65,9 @@ def study(
     scene = Scene(subject, ground, view.size, 1 / math.sqrt(medium.strokes), capacity=capacity)
     passes = constraints.plan(medium, medium.strokes, scene.spacing)
     laid = Laid.together(lay_passes(network, medium, scene, passes, generator))
-    painted = draw_strokes(constraints.on_palette(laid.strokes, medium), medium, ground, view, EDGE, 1.5 * EDGE)
-    return finish(painted, medium, view), laid.entropy.mean()
+    return draw_painting(
+        [constraints.on_palette(laid.strokes, medium)], medium, ground, view, 1.5 * EDGE
+    ), laid.entropy.mean()
 
 
 def softened(paintings: Tensor, generator: torch.Generator) -> Tensor:

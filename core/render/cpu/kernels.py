@@ -37,17 +37,19 @@ def _of_marks(kernel: Any, inputs: list[Any], bins: Bins) -> Tensor:
     return total
 
 
-def _stroke_inputs(shapes: Tensor, brush: Brush, bins: Bins) -> list[Any]:
-    table = torch.empty(0) if brush.table is None else brush.table
-    return _arrays(shapes, brush.numbers, brush.lookups, table, *bins)
+def _stroke_inputs(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> list[Any]:
+    table = torch.empty(0) if brush.table is None else brush.table.flatten()
+    return _arrays(shapes, brush.numbers, brush.lookups, table, brush.tooth, *bins, *pictures)
 
 
-def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor) -> None:
-    launch(strokes.forward, *_stroke_inputs(shapes, brush, bins), *_arrays(under, colour, surface))
+def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> None:
+    """The pictures are what is under the strokes, then the colour, cover and height to fill."""
+    launch(strokes.forward, *_stroke_inputs(shapes, brush, bins, *pictures))
 
 
-def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, colour: Tensor, gradient: Tensor) -> Tensor:
-    return _of_marks(strokes.backward, _stroke_inputs(shapes, brush, bins) + _arrays(colour, gradient), bins)
+def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> Tensor:
+    """The pictures are the colour and the cover, then their gradients."""
+    return _of_marks(strokes.backward, _stroke_inputs(shapes, brush, bins, *pictures), bins)
 
 
 def patches_forward(numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor) -> None:

@@ -9,25 +9,27 @@ from typing import Any
 import numpy as np
 from numba import prange
 
-from ..bristles import ACROSS, ALONG
-from ..brush import GATE
+from ..brush import FULL_LOAD, GATE
 from ..compositors import MAX_ALPHA
 from ..tiles import AREA
 from .jit import HALF, ONE, THREE, TWO, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
 
-# Planes of the scratch array. In the backward pass the colour planes hold the incoming gradient.
-PLANES = 14
-RED, GREEN, BLUE, CLEAR, HEIGHT, LOW, BEHIND, OPEN, SHADE, NOISE, WETNESS, TEMP, U, V = (
+# Planes of the scratch array. In the backward pass the first four hold the incoming gradient.
+PLANES = 18
+RED, GREEN, BLUE, COVER, CLEAR, HEIGHT, LOW, BEHIND, OPEN, SHADE, STREAK, BUMP, WETNESS, TOOTH, TEMP, U, V, LOAD = (
     index(plane * AREA) for plane in range(PLANES)
 )
+HIDING, BITE, IS_MARK, RELIEF = 8, 9, 10, 11  # in a brush's numbers
 
 
 @part
-def _new_tile(s: Any) -> None:
-    for plane in (RED, GREEN, BLUE, HEIGHT, BEHIND):
+def _new_tile(s: Any, numbers: Any, tooth: Any, where: Any) -> None:
+    for plane in (RED, GREEN, BLUE, COVER, HEIGHT, BEHIND):
         fill(s, plane, ZERO)
     for plane in (CLEAR, LOW, OPEN, SHADE):
         fill(s, plane, ONE)
+    if numbers[BITE]:
+        load(s, TOOTH, tooth, 0, (0, where[1], where[2], where[3], where[4]))
 
 
 @part
@@ -52,13 +54,13 @@ def _measure(point: Any, outline: Any, blunt: Any) -> Any:
 
 
 @part
-def _span(outline: Any, numbers: Any) -> tuple[Any, Any]:
+def _span(outline: Any, soft: Any, numbers: Any) -> tuple[Any, Any]:
     """The run of a tile's pixels outside which a stroke is certainly absent, judged at 4×4 points."""
     length, bend, wave, _, wedge, belly = outline[4:]
     slope = (TWO * abs(bend) + THREE * abs(wave)) / length
     # No depth changes faster than this, and no pixel is more than 2.2 px from a point.
     steepest = max(numbers[2], ONE) + slope + (abs(wedge) + TWO * abs(belly)) / length
-    least = -f32(2.2) * steepest - HALF * max(numbers[0], numbers[1])
+    least = -f32(2.2) * steepest - HALF * (max(numbers[0], numbers[1]) + soft)
     first, last = np.int32(4), np.int32(-1)
     for i in range(16):
         band = np.int32(i >> 2)
@@ -75,94 +77,107 @@ def _ramp(x: Any) -> Any:
 
 @part
 def _texture(s: Any, span: Any, outline: Any, numbers: Any, lookup: Any, table: Any) -> None:
-    """Fill the planes NOISE, WETNESS, OPEN and SHADE for one stroke."""
-    blunt, streaks, firmness, dryness, rim = numbers[2], numbers[3], numbers[4], numbers[5], numbers[6]
-    u_scale, u_start, v_scale, v_start, level = lookup[0], lookup[1], lookup[2], lookup[3], np.int32(lookup[4])
-    firmness /= outline[7]
+    """Fill the planes STREAK, BUMP, WETNESS, OPEN and SHADE for one stroke."""
+    blunt, streaks, firmness, dryness, rim = numbers[2], numbers[3], numbers[4] / outline[7], numbers[5], numbers[6]
+    bite, is_mark, margin = numbers[BITE], numbers[IS_MARK], lookup[8]
+    u_scale, u_start, v_scale, v_start = lookup[0], lookup[1], lookup[2], lookup[3]
+    offset, rows, columns = np.int32(lookup[4]), np.int32(lookup[5]), np.int32(lookup[6])
     for i in range(span[0], span[1]):
-        depth, along, across, t = _measure(pixel(i), outline, blunt)[:4]
-        s[U + i], s[V + i] = along * u_scale + u_start, across * v_scale + v_start
-        s[WETNESS + i] = TWO * clamp(depth * firmness, ZERO, ONE) - f32(0.4) - HALF * dryness * (t + ONE) ** 2
+        depth, along, across, t, _, _, distance = _measure(pixel(i), outline, blunt)[:7]
+        s[U + i] = along * u_scale + u_start
+        s[V + i] = across * v_scale / (ONE + is_mark * (max(depth + distance + margin, HALF) - ONE)) + v_start
+        body = f32(FULL_LOAD) - TWO * clamp(ONE - (depth + margin) * firmness, ZERO, ONE)
+        s[WETNESS + i] = body + bite * s[TOOTH + i] - HALF * dryness * (t + ONE) ** 2
+    _look_up(s, span, table, 0, LOAD, offset, rows, columns)
+    _look_up(s, span, table, 1, STREAK, offset, rows, columns)
+    if numbers[RELIEF]:
+        _look_up(s, span, table, 2, BUMP, offset, rows, columns)
     for i in range(span[0], span[1]):
-        u, v = s[U + i], s[V + i]
-        row, column = np.floor(u), np.floor(v)
-        near = level + (np.int32(row) & (ALONG - 1)) * ACROSS
-        far = level + ((np.int32(row) + 1) & (ALONG - 1)) * ACROSS
-        left, right = np.int32(column) & (ACROSS - 1), (np.int32(column) + 1) & (ACROSS - 1)
-        a, b = table[np.uint32(near + left)], table[np.uint32(near + right)]
-        c, d = table[np.uint32(far + left)], table[np.uint32(far + right)]
-        a, c = a + (b - a) * (v - column), c + (d - c) * (v - column)
-        s[NOISE + i] = a + (c - a) * (u - row)
-    for i in range(span[0], span[1]):
-        wetness = s[WETNESS + i] + s[NOISE + i]
+        wetness = s[WETNESS + i] + s[LOAD + i]
         s[WETNESS + i] = wetness
         s[OPEN + i] = clamp(wetness * f32(GATE) + HALF, ZERO, ONE)
-        s[SHADE + i] = ONE + streaks * s[NOISE + i] + rim * clamp(ONE - wetness, ZERO, ONE) ** 2
+        s[SHADE + i] = ONE + streaks * s[STREAK + i] + rim * clamp(ONE - wetness, ZERO, ONE) ** 2
 
 
 @part
-def _paint(s: Any, span: Any, outline: Any, shape: Any, numbers: Any) -> None:
-    sharpness, blunt, pivot = ONE / numbers[0], numbers[2], numbers[7]
+def _look_up(s: Any, span: Any, table: Any, channel: int, plane: Any, offset: Any, rows: Any, columns: Any) -> None:
+    for i in range(span[0], span[1]):
+        u, v = s[U + i], s[V + i]
+        row, column = np.floor(u), np.floor(v)
+        near = offset + (np.int32(row) & (rows - 1)) * columns
+        far = offset + ((np.int32(row) + 1) & (rows - 1)) * columns
+        left, right = np.int32(column) & (columns - 1), (np.int32(column) + 1) & (columns - 1)
+        a, b = table[np.uint32(3 * (near + left) + channel)], table[np.uint32(3 * (near + right) + channel)]
+        c, d = table[np.uint32(3 * (far + left) + channel)], table[np.uint32(3 * (far + right) + channel)]
+        a, c = a + (b - a) * (v - column), c + (d - c) * (v - column)
+        s[plane + i] = a + (c - a) * (u - row)
+
+
+@part
+def _paint(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, lookup: Any) -> None:
+    sharpness, blunt, pivot, hiding = ONE / (numbers[0] + shape[16]), numbers[2], numbers[7], numbers[HIDING]
     red, green, blue = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot
     middle, fade, lean = shape[13], shape[14], shape[15]
+    more_red, more_green, more_blue = lookup[9], lookup[10], lookup[11]
     for i in range(span[0], span[1]):
         depth, along, _, _, _, _, _, _, _, side = _measure(pixel(i), outline, blunt)
         s[TEMP + i] = _ramp(depth * sharpness) * clamp(middle + fade * along + lean * side, ZERO, f32(MAX_ALPHA))
         seen = s[TEMP + i] * s[OPEN + i] * s[CLEAR + i]
-        s[RED + i] += seen * (pivot + red * s[SHADE + i])
-        s[GREEN + i] += seen * (pivot + green * s[SHADE + i])
-        s[BLUE + i] += seen * (pivot + blue * s[SHADE + i])
-        s[CLEAR + i] -= seen
+        s[RED + i] += seen * (pivot + red * s[SHADE + i] + more_red * s[STREAK + i])
+        s[GREEN + i] += seen * (pivot + green * s[SHADE + i] + more_green * s[STREAK + i])
+        s[BLUE + i] += seen * (pivot + blue * s[SHADE + i] + more_blue * s[STREAK + i])
+        s[COVER + i] += seen
+        s[CLEAR + i] -= seen * hiding
 
 
 @part
 def _raise(s: Any, span: Any, thickness: Any) -> None:
     for i in range(span[0], span[1]):
         seen = _ramp(s[WETNESS + i] * f32(0.6) - f32(0.4)) * s[TEMP + i] * s[LOW + i]
-        s[HEIGHT + i] += seen * thickness * (ONE + HALF * s[NOISE + i])
+        s[HEIGHT + i] += seen * thickness * (ONE + HALF * s[BUMP + i])
         s[LOW + i] -= seen
 
 
 @parallel
 def forward(
-    shapes: Any, numbers: Any, lookups: Any, table: Any, starts: Any, marks: Any,
-    under: Any, colour: Any, surface: Any, workers: int,
+    shapes: Any, numbers: Any, lookups: Any, table: Any, tooth: Any, starts: Any, marks: Any,
+    under: Any, colour: Any, cover: Any, height: Any, workers: int,
 ) -> None:  # fmt: skip
     for worker in prange(workers):
         s = np.zeros(PLANES * AREA, f32)
         for tile in range(np.int64(worker), len(starts) - 1, workers):
             where = locate(tile, colour.shape[2], colour.shape[3])
-            _new_tile(s)
+            _new_tile(s, numbers, tooth, where)
             for pair in range(starts[tile], starts[tile + 1]):
                 mark = marks[pair]
-                outline = _outline(shapes, mark, where)
-                span = _span(outline, numbers)
+                outline, lookup = _outline(shapes, mark, where), lookups[mark if len(table) else 0]
+                span = _span(outline, shapes[mark, 16], numbers)
                 if span[0] >= span[1]:
                     continue
                 if len(table):
-                    _texture(s, span, outline, numbers, lookups[mark], table)
-                _paint(s, span, outline, shapes[mark], numbers)
-                if len(table):
-                    _raise(s, span, lookups[mark, 5])
+                    _texture(s, span, outline, numbers, lookup, table)
+                _paint(s, span, outline, shapes[mark], numbers, lookup)
+                if len(table) and numbers[RELIEF]:
+                    _raise(s, span, lookup[7])
             for channel in range(3):
                 plane = index(channel * AREA)
                 load(s, TEMP, under, channel, where)
                 for i in range(index(AREA)):
                     s[TEMP + i] = s[plane + i] + s[CLEAR + i] * s[TEMP + i]
                 store(s, TEMP, colour, channel, where)
-            for i in range(index(AREA)):
-                s[TEMP + i] = ONE - s[CLEAR + i]
-            store(s, TEMP, surface, 0, where)
-            store(s, HEIGHT, surface, 1, where)
+            store(s, COVER, cover, 0, where)
+            store(s, HEIGHT, height, 0, where)
 
 
 @part
-def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, out: Any) -> None:
-    sharpness, softness, blunt, pivot = ONE / numbers[0], ONE / numbers[1], numbers[2], numbers[7]
+def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, lookup: Any, out: Any) -> None:
+    sharpness, softness = ONE / (numbers[0] + shape[16]), ONE / (numbers[1] + shape[16])
+    blunt, pivot, hiding = numbers[2], numbers[7], numbers[HIDING]
+    more_red, more_green, more_blue = lookup[9], lookup[10], lookup[11]
     red, green, blue = shape[10] - pivot, shape[11] - pivot, shape[12] - pivot
     middle, fade, lean = shape[13], shape[14], shape[15]
     _, _, cos, sin, length, bend, wave, _, wedge, belly = outline
-    d_along = d_side = d_cos = d_sin = d_length = d_bend = d_wave = ZERO
+    d_along = d_side = d_cos = d_sin = d_length = d_bend = d_wave = d_soft = ZERO
     d_width = d_wedge = d_belly = d_red = d_green = d_blue = d_opacity = d_fade = d_lean = ZERO
     for i in range(span[0], span[1]):
         depth, along, across, t, beyond, past, distance, dx, dy, side = _measure(pixel(i), outline, blunt)
@@ -171,11 +186,12 @@ def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, ou
         inside = _ramp(depth * sharpness) * s[OPEN + i]
         alpha, clear, shade = inside * opacity, s[CLEAR + i], s[SHADE + i]
         r, g, b = s[RED + i], s[GREEN + i], s[BLUE + i]
-        worth = pivot * (r + g + b) + shade * (r * red + g * green + b * blue)
+        worth = pivot * (r + g + b) + shade * (r * red + g * green + b * blue) + s[COVER + i]
+        worth += s[STREAK + i] * (r * more_red + g * more_green + b * more_blue)
         seen = alpha * clear
         behind = s[BEHIND + i] - seen * worth
-        s[BEHIND + i], s[CLEAR + i] = behind, clear - seen
-        of_alpha = clear * worth - behind / (ONE - alpha)
+        s[BEHIND + i], s[CLEAR + i] = behind, clear - seen * hiding
+        of_alpha = clear * worth - hiding * behind / (ONE - alpha)
 
         x = clamp(depth * softness + HALF, ZERO, ONE)
         of_depth = of_alpha * s[OPEN + i] * x * (ONE - x) * (f32(6) * opacity * softness)
@@ -193,6 +209,7 @@ def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, ou
         d_bend -= of_across * t * (TWO * beyond - t)
         d_wave -= of_across * t * t * (THREE * beyond - TWO * t)
         d_width += of_depth
+        d_soft -= of_depth * depth
         d_wedge += of_depth * t
         d_belly += of_depth * t * t
         d_red += seen * shade * r
@@ -204,31 +221,31 @@ def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, ou
     out[0], out[1] = d_side * sin - d_along * cos, -d_side * cos - d_along * sin
     out[2], out[3], out[4], out[5], out[6], out[7] = d_cos, d_sin, d_length, d_bend, d_wave, d_width
     out[8], out[9], out[10], out[11], out[12], out[13] = d_wedge, d_belly, d_red, d_green, d_blue, d_opacity
-    out[14], out[15] = d_fade, d_lean
+    out[14], out[15], out[16] = d_fade, d_lean, d_soft * softness
 
 
 @parallel
 def backward(
-    shapes: Any, numbers: Any, lookups: Any, table: Any, starts: Any, marks: Any,
-    colour: Any, gradient: Any, of_pairs: Any, workers: int,
+    shapes: Any, numbers: Any, lookups: Any, table: Any, tooth: Any, starts: Any, marks: Any,
+    colour: Any, cover: Any, of_colour: Any, of_cover: Any, of_pairs: Any, workers: int,
 ) -> None:  # fmt: skip
     for worker in prange(workers):
         s = np.zeros(PLANES * AREA, f32)
         for tile in range(np.int64(worker), len(starts) - 1, workers):
             where = locate(tile, colour.shape[2], colour.shape[3])
-            _new_tile(s)
-            for channel in range(3):
+            _new_tile(s, numbers, tooth, where)
+            for channel in range(4):
                 plane = index(channel * AREA)
-                load(s, plane, gradient, channel, where)
-                load(s, TEMP, colour, channel, where)
+                load(s, plane, of_colour if channel < 3 else of_cover, channel % 3, where)
+                load(s, TEMP, colour if channel < 3 else cover, channel % 3, where)
                 for i in range(index(AREA)):
                     s[BEHIND + i] += s[plane + i] * s[TEMP + i]
             for pair in range(starts[tile], starts[tile + 1]):
                 mark = marks[pair]
-                outline = _outline(shapes, mark, where)
-                span = _span(outline, numbers)
+                outline, lookup = _outline(shapes, mark, where), lookups[mark if len(table) else 0]
+                span = _span(outline, shapes[mark, 16], numbers)
                 if span[0] >= span[1]:
                     continue
                 if len(table):
-                    _texture(s, span, outline, numbers, lookups[mark], table)
-                _differentiate(s, span, outline, shapes[mark], numbers, of_pairs[pair])
+                    _texture(s, span, outline, numbers, lookup, table)
+                _differentiate(s, span, outline, shapes[mark], numbers, lookup, of_pairs[pair])

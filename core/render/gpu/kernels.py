@@ -14,17 +14,17 @@ from .launch import launch
 
 def _strokes(kernel: Any, shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> None:
     textured = brush.table is not None
-    inputs = (shapes, brush.numbers, brush.lookups, brush.table if textured else shapes, *bins)
+    inputs = (shapes, brush.numbers, brush.lookups, brush.table if textured else shapes, brush.tooth, *bins)
     launch(kernel, bins, pictures[0], *inputs, *pictures, textured=textured)
 
 
-def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, under: Tensor, colour: Tensor, surface: Tensor) -> None:
-    _strokes(strokes.forward, shapes, brush, bins, under, colour, surface)
+def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> None:
+    _strokes(strokes.forward, shapes, brush, bins, *pictures)
 
 
-def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, colour: Tensor, gradient: Tensor) -> Tensor:
+def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> Tensor:
     of_shapes = shapes.new_zeros(shapes.shape)
-    _strokes(strokes.backward, shapes, brush, bins, colour, gradient, of_shapes)
+    _strokes(strokes.backward, shapes, brush, bins, *pictures, of_shapes)
     return of_shapes
 
 

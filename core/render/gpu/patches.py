@@ -7,22 +7,20 @@ from .tile import AREA, add_sum, clamp, kernel, load_colour, pixels, store_colou
 
 
 @triton.jit
-def _fetch(m: tl.tensor, slot: tl.tensor, texels: tl.tensor, dx: tl.tensor, dy: tl.tensor) -> tuple:
-    """Each pixel's four texels, and its place between them."""
+def _locate(m: tl.tensor, slot: tl.tensor, texels: tl.tensor, dx: tl.tensor, dy: tl.tensor) -> tuple:
+    """Each pixel's upper left texel, the one below that, and its place between the four."""
     stride, rows = tl.load(slot + 1), tl.load(slot + 2)
     u = clamp(tl.load(m + 2) * dx + tl.load(m + 3) * dy + (stride - 1) * 0.5, 0.0, stride - 1.5)
     v = clamp(tl.load(m + 4) * dx + tl.load(m + 5) * dy + (rows - 1) * 0.5, 0.0, rows - 1.5)
     at = texels + tl.load(slot) + v.to(tl.int32) * stride + u.to(tl.int32)
-    right, down = u - tl.floor(u), v - tl.floor(v)
-    return tl.load(at), tl.load(at + 1), tl.load(at + stride), tl.load(at + stride + 1), right, down
+    return at, at + stride, u - tl.floor(u), v - tl.floor(v)
 
 
 @triton.jit
-def _sample(fetched: tl.tuple, shift: tl.constexpr) -> tuple:
-    """One channel in 0..255, and its slopes to the right and down."""
-    a, b, c, d, right, down = fetched
-    a, b = ((a >> shift) & 255).to(tl.float32), ((b >> shift) & 255).to(tl.float32)
-    c, d = ((c >> shift) & 255).to(tl.float32), ((d >> shift) & 255).to(tl.float32)
+def _sample(above: tl.tensor, below: tl.tensor, right: tl.tensor, down: tl.tensor, shift: tl.constexpr) -> tuple:
+    """One channel in 0..255, and its slopes to the right and down. The channels' equal loads compile to one."""
+    a, b = ((tl.load(above) >> shift) & 255).to(tl.float32), ((tl.load(above + 1) >> shift) & 255).to(tl.float32)
+    c, d = ((tl.load(below) >> shift) & 255).to(tl.float32), ((tl.load(below + 1) >> shift) & 255).to(tl.float32)
     upper, lower = a + (b - a) * right, c + (d - c) * right
     return upper + (lower - upper) * down, b - a + (d - c - b + a) * down, lower - upper
 
@@ -51,8 +49,11 @@ def forward(
     for pair in range(tl.load(starts + tl.program_id(0)), tl.load(starts + tl.program_id(0) + 1)):
         mark = tl.load(marks + pair)
         m = numbers + mark * 16
-        fetched = _fetch(m, slots + mark * 3, texels, px - tl.load(m), py - tl.load(m + 1))
-        r, g, b, a = _sample(fetched, 0)[0], _sample(fetched, 8)[0], _sample(fetched, 16)[0], _sample(fetched, 24)[0]
+        above, below, right, down = _locate(m, slots + mark * 3, texels, px - tl.load(m), py - tl.load(m + 1))
+        r, _r_u, _r_v = _sample(above, below, right, down, 0)
+        g, _g_u, _g_v = _sample(above, below, right, down, 8)
+        b, _b_u, _b_v = _sample(above, below, right, down, 16)
+        a, _a_u, _a_v = _sample(above, below, right, down, 24)
         seen = clear * (tl.load(m + 15) * unit)
         red += seen * _dot(m + 6, 1, r, g, b)
         green += seen * _dot(m + 9, 1, r, g, b)
@@ -92,11 +93,11 @@ def backward(
         mark = tl.load(marks + pair)
         m, out = numbers + mark * 16, of_numbers + mark * 16
         dx, dy, weight = px - tl.load(m), py - tl.load(m + 1), tl.load(m + 15) * unit
-        fetched = _fetch(m, slots + mark * 3, texels, dx, dy)
-        r, r_u, r_v = _sample(fetched, 0)
-        g, g_u, g_v = _sample(fetched, 8)
-        b, b_u, b_v = _sample(fetched, 16)
-        a, a_u, a_v = _sample(fetched, 24)
+        above, below, right, down = _locate(m, slots + mark * 3, texels, dx, dy)
+        r, r_u, r_v = _sample(above, below, right, down, 0)
+        g, g_u, g_v = _sample(above, below, right, down, 8)
+        b, b_u, b_v = _sample(above, below, right, down, 16)
+        a, a_u, a_v = _sample(above, below, right, down, 24)
         of_r, of_g = _dot(m + 6, 3, red, green, blue), _dot(m + 7, 3, red, green, blue)
         of_b = _dot(m + 8, 3, red, green, blue)
         behind -= weight * (of_r * r + of_g * g + of_b * b + alpha * a)
