@@ -17,7 +17,8 @@ from .imagination.transfer import ImagineSettings, imagine
 from .painting.artist import Artist, load_artist
 from .painting.decoding import DecodeSettings, decode
 from .painting.media import MEDIA
-from .painting.painter import PaintSettings, paint
+from .painting.painter import paint
+from .painting.settings import PaintSettings
 from .painting.training.photographs import Photographs
 from .painting.training.run import train
 from .painting.training.settings import TrainSettings

@@ -7,7 +7,6 @@ from comfy_api.latest import io
 from .. import core
 from ..core.painting.artist import CLASSIC, choose_artist
 from ..core.painting.media import DEFAULT_MEDIUM, medium_named, palette_of
-from ..core.painting.painter import medium_for
 from ..core.runtime.batches import paired
 from . import folders, sockets
 from .base import Node, invert_switch, read, widgets
@@ -62,7 +61,7 @@ class BrushArtist(Node):
             for part, picture, focus, mask, over in batches
         ]
         image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in made])
-        return io.NodeOutput(image, Artworks(tuple(made)), artist.with_medium(medium_for(artist, settings)))
+        return io.NodeOutput(image, Artworks(tuple(made)), artist.with_medium(made[0].layers[-1].medium))
 
 
 class Decoder(Node):

@@ -9,7 +9,6 @@ from ..artwork import Medium
 from ..imaging.pictures import blur
 from ..objectives.dirdist import direction_field, log_dirdist
 from ..objectives.pixels import log_l1
-from .constraints import in_key
 from .networks import Decoder
 
 SIGMA = 1.5  # px at the decoder's scale, for Dirdist
@@ -21,13 +20,15 @@ class Judged(NamedTuple):
 
 
 class PaperLoss:
-    """For subjects at the decoder's scale."""
+    """For subjects at the decoder's scale. The target is the subject in the medium's tones."""
 
-    def __init__(self, subject: Tensor, medium: Medium, realism: float, weight: Tensor | None = None) -> None:
+    def __init__(
+        self, subject: Tensor, target: Tensor, medium: Medium, realism: float, weight: Tensor | None = None
+    ) -> None:
         self._subject, self._realism, self._weight = subject, realism, weight
         # Hatching and dabs make their tones in the eye, so realism is judged from a step back.
         self._mixing = medium.distance * Decoder.SPACING
-        self._from_afar = blur(in_key(subject, medium), self._mixing)
+        self._from_afar = blur(target, self._mixing)
         self.field = direction_field(subject, SIGMA)
 
     def __call__(self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None) -> Judged:

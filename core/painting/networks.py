@@ -62,8 +62,10 @@ class ArtistNetwork(nn.Module):
         self.hand_out = nn.Linear(256, ADJUSTMENTS)
         self.ground_out = nn.Linear(6, 3)
 
-    def look(self, scene: Tensor) -> tuple[Tensor, Tensor]:
+    def look(self, subject: Tensor, canvas: Tensor, need: Tensor, level: float) -> tuple[Tensor, Tensor]:
         """The fields, and the features that the hand reads, which cover the scene padded to the stride."""
+        # Each is scaled to lie about between -1 and 1.
+        scene = torch.cat([2 * subject - 1, 3 * (subject - canvas), 4 * need, torch.full_like(need, level - 0.5)], 1)
         features = self.eye(scene)
         return _full_resolution(self.fields_out, features, scene), features
 
@@ -78,6 +80,7 @@ class Decoder(nn.Module):
     """Recovers the subject from a painting whose strokes are `SPACING` px apart."""
 
     SPACING = 9.05
+    BYTES_PER_PIXEL = 1000  # forward and backward
 
     def __init__(self) -> None:
         super().__init__()

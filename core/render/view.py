@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from ..imaging.pictures import Size
+from ..imaging.pictures import Size, resize, shrink, size_of
 from ..imaging.sampling import read
 from .capacity import PairCapacity
 
@@ -58,6 +58,14 @@ class View:
             torch.arange(height, device=device) + (self.top + 0.5),
             torch.arange(width, device=device) + (self.left + 0.5),
         )
+
+    def fitted(self, picture: Tensor) -> Tensor:
+        """`stretched`, from a picture that may be much finer than this view. A single colour stays one pixel."""
+        if size_of(picture) == (1, 1):
+            return picture
+        if self.size == self.canvas:
+            return resize(picture, self.size)
+        return self.stretched(shrink(picture, self.scale))
 
     def stretched(self, picture: Tensor) -> Tensor:
         """This window's part of a picture that is stretched over the whole canvas."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from comfyui_atelier.core import MEDIA
 from comfyui_atelier.core.imaging.sampling import sample_starts
-from comfyui_atelier.core.painting import brush, constraints
+from comfyui_atelier.core.painting import brush, schedule
 
 SQUARE = (1.0, 1.0)
 
@@ -77,6 +77,6 @@ def test_a_useful_start_becomes_likelier_without_changing_the_stroke():
 
 @given(st.sampled_from(list(MEDIA.values())), st.integers(10, 50_000), st.integers(1, 24))
 def test_a_plan_uses_every_stroke_from_broad_to_fine(medium, count, passes):
-    plan = constraints.plan(medium.but(passes=passes), count, 0.1)
+    plan = schedule.plan(medium.but(passes=passes), count, 0.1)
     assert sum(each.count for each in plan) == count and min(each.count for each in plan) >= 1
     assert [each.width for each in plan] == sorted((each.width for each in plan), reverse=True)

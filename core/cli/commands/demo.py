@@ -11,7 +11,8 @@ from ...imaging.pictures import from_image
 from ...imaging.samples import sample
 from ...painting.artist import load_artist
 from ...painting.media import DEFAULT_MEDIUM
-from ...painting.painter import PaintSettings, paint
+from ...painting.painter import paint
+from ...painting.settings import PaintSettings
 from ..arguments import (
     FOLDER,
     Commands,

@@ -15,7 +15,8 @@ from ...files.images import load_picture, save_picture
 from ...painting.artist import CLASSIC, Artist, choose_artist
 from ...painting.decoding import DecodeSettings, decode
 from ...painting.media import DEFAULT_MEDIUM, MEDIA, medium_named
-from ...painting.painter import PaintSettings, paint
+from ...painting.painter import paint
+from ...painting.settings import PaintSettings
 from ...painting.training.photographs import SAMPLE_SUFFIX, Photographs
 from ...painting.training.run import train
 from ...painting.training.settings import TrainSettings

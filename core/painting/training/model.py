@@ -14,9 +14,13 @@ from ...render.strokes import EDGE
 from ...render.view import View
 from .. import constraints
 from ..artist import Networks
+from ..ground import choose_ground, underpainting
 from ..loss import PaperLoss
 from ..networks import ArtistNetwork, Decoder, Discriminator
-from ..technique import Laid, Scene, choose_ground, lay_passes
+from ..scene import Scene
+from ..schedule import plan
+from ..technique import lay_pass
+from ..tones import in_key
 from .settings import TrainSettings
 
 _ENTROPY_BONUS = 0.002
@@ -43,7 +47,7 @@ class TrainingModel(Networks):
             stray = 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]
             ground = (ground + stray * (0.05 if len(medium.colours) == 1 else 1)).clamp(0, 1)
         painting, entropy = study(network, medium, subject, ground, generator, capacity)
-        judge = PaperLoss(subject, medium, self.settings.realism)
+        judge = PaperLoss(subject, in_key(subject, medium), medium, self.settings.realism)
         loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium))
         loss = loss - _ENTROPY_BONUS * entropy
         if self.discriminator is not None:
@@ -63,11 +67,13 @@ def study(
     view = View.whole(size_of(subject), capacity)
     medium = medium.but(strokes=round((view.scale / Decoder.SPACING) ** 2))
     scene = Scene(subject, ground, view.size, 1 / math.sqrt(medium.strokes), capacity=capacity)
-    passes = constraints.plan(medium, medium.strokes, scene.spacing)
-    laid = Laid.together(lay_passes(network, medium, scene, passes, generator))
-    return draw_painting(
-        [constraints.on_palette(laid.strokes, medium)], medium, ground, view, 1.5 * EDGE
-    ), laid.entropy.mean()
+    passes, entropies = [underpainting(medium, scene, generator)], []
+    for this in plan(medium, medium.strokes - passes[0].shape[1], scene.spacing):
+        laid = lay_pass(network, medium, scene, [each.detach() for each in passes], this, generator)
+        passes.append(laid.strokes)
+        entropies.append(laid.entropy)
+    on_canvas = [constraints.on_palette(each, medium) for each in passes]
+    return draw_painting(on_canvas, medium, ground, view, 1.5 * EDGE), torch.cat(entropies, 1).mean()
 
 
 def softened(paintings: Tensor, generator: torch.Generator) -> Tensor:

@@ -15,8 +15,8 @@ from ...optim.loop import Problem, optimize
 from ...optim.optimisers import Adam
 from ...runtime.studio import Studio
 from ..artist import Artist
+from ..ground import choose_ground
 from ..networks import Decoder
-from ..technique import choose_ground
 from .distributed import ProcessGroup
 from .model import named_parts, softened, study
 from .photographs import SIDE, random_crops

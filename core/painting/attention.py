@@ -1,0 +1,125 @@
+"""What matters in a subject: its faces, what the user marks, and what stands out. Those get close-ups."""
+
+import math
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from ..imaging.faces import Face, find_faces
+from ..imaging.pictures import Size, blur, luma, resize, shrink, size_of, with_long_side
+from .scene import Box
+
+_SIDE = 256  # px of the maps
+_BORDER = 0.06  # of each side, whose colours are taken for the background's
+_OFF_CENTRE = 0.42  # the deviation of the preference for the middle, as a share of the side
+_FACE_RADII = (0.52, 0.66)  # of a head, across and down, in sides of its face
+# Where the eyes, the nose and the mouth are, and their radii, in sides of a face from its middle.
+_FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
+_LESSER_FACE = 0.3  # a face smaller than this share of the surest one is passed over
+_SUBJECT_RADIUS = 0.2  # of the close-up that a picture with no face gets, as a share of the short side
+_CONTEXT = 1.35  # a close-up is judged in a window this much larger than it, so that no stroke strays unseen
+_MOST_CLOSE_UPS = 8
+
+
+class CloseUp(NamedTuple):
+    focus: Tensor  # over the whole canvas, white where its strokes go
+    importance: Tensor
+    window: Box
+    area: float  # of its focus, in artwork coordinates
+    weight: float  # its claim on the strokes, beside the others
+
+
+class Attention(NamedTuple):
+    importance: Tensor | None = None
+    close_ups: tuple[CloseUp, ...] = ()
+    skin: Tensor | None = None
+
+
+def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, emphasis: float) -> Attention:
+    """Faces and the subject are sought only with some `emphasis`. What `focus` marks always gets close-ups."""
+    size = with_long_side(size_of(subject), _SIDE)
+    importance, close_ups, skin = subject.new_zeros(1, 1, *size), list[CloseUp](), None
+    allowed = 1.0 if mask is None else resize(mask, size)
+    if focus is not None:
+        importance = resize(focus, size)
+        close_ups += [_close_up(part, part, 1.0) for part in _parts(focus)]
+    if emphasis:
+        salient = saliency(resize(subject, size)) * allowed
+        faces = find_faces(subject)
+        faces = [face for face in faces if face.side > _LESSER_FACE * faces[0].side]
+        heads = [_ellipse(face, (0, 0, *_FACE_RADII), size).to(subject.device) * allowed for face in faces]
+        for face, head in zip(faces, heads, strict=True):
+            if head.max() > 0.5:
+                features = torch.stack([_ellipse(face, each, size) for each in _FEATURES]).amax(0).to(head.device)
+                close_ups.append(_close_up(head, features, 1.0))
+        skin = torch.stack(heads).amax(0) if heads else None
+        if not close_ups:
+            close_ups.append(_close_up(_around_the_peak(salient) * allowed, salient, 0.7))
+        importance = importance.maximum(emphasis * (salient if skin is None else (0.7 * salient).maximum(skin)))
+    kept = tuple(each for each in close_ups if each.area)[:_MOST_CLOSE_UPS]
+    return Attention(importance if emphasis or focus is not None else None, kept, skin)
+
+
+def saliency(picture: Tensor) -> Tensor:
+    """`[1, 1, H, W]` in 0..1: what is sharp, unlike the borders in colour, and near the middle."""
+    height, width = size_of(picture)
+    tone = (luma(picture) + 0.03).sqrt()
+    sharp = blur((tone - blur(tone, 1.5)).abs(), 0.03 * _SIDE)
+    colours = blur(torch.cat([tone, 2 * (picture - luma(picture))], 1), 2.0)
+    rows, columns = max(round(_BORDER * height), 1), max(round(_BORDER * width), 1)
+    # A sitter runs off the bottom of the picture, so that border is not taken for background.
+    borders = colours[..., :rows, :], colours[..., :columns], colours[..., -columns:]
+    samples = torch.cat([F.adaptive_avg_pool2d(each, 6).flatten(2) for each in borders], 2)
+    nearest = torch.cdist(colours.flatten(2).mT, samples.mT).topk(8, largest=False).values.mean(2)
+    unlike = blur(nearest.view(1, 1, height, width), 0.03 * _SIDE)
+    down, across = (torch.linspace(-0.5, 0.5, side, device=picture.device) / _OFF_CENTRE for side in (height, width))
+    central = (-((down[:, None] + 0.15) ** 2 + across**2) / 2).exp()
+    score = ((sharp / (sharp.mean() + 1e-6) + 0.1) * (unlike / (unlike.mean() + 1e-6) + 0.3)).sqrt() * central
+    return (score / (score.flatten().quantile(0.95) + 1e-6)).clamp(0, 1) ** 1.5
+
+
+def _ellipse(face: Face, part: tuple[float, float, float, float], size: Size) -> Tensor:
+    """A soft mask, placed and sized in a face's own frame."""
+    y, x = ((torch.arange(side) + 0.5) / max(size) for side in size)
+    dx, dy, cos, sin = (
+        (x - face.x) / face.side,
+        (y[:, None] - face.y) / face.side,
+        math.cos(face.tilt),
+        math.sin(face.tilt),
+    )
+    radius = torch.hypot((dx * cos + dy * sin - part[0]) / part[2], (dy * cos - dx * sin - part[1]) / part[3])
+    return (0.5 + 2.5 * (1 - radius)).clamp(0, 1)[None, None]
+
+
+def _around_the_peak(salient: Tensor) -> Tensor:
+    size = size_of(salient)
+    radius = _SUBJECT_RADIUS * min(size) / max(size)
+    row, column = divmod(int(blur(salient, 0.4 * radius * _SIDE).argmax()), size[1])
+    return _ellipse(Face(column / _SIDE, row / _SIDE, radius, 0), (0, 0, 1.3, 1.3), size).to(salient.device)
+
+
+def _parts(focus: Tensor) -> list[Tensor]:
+    """The separate things that a mask marks. Near ones are merged until they are few."""
+    from scipy import ndimage  # which would slow the host's start
+
+    small = shrink(focus, 2 * _SIDE)
+    small = small / small.max()
+    marked, reach = (small[0, 0] > 0.3).cpu().numpy(), _SIDE // 16
+    while (found := ndimage.label(ndimage.maximum_filter(marked, reach)))[1] > _MOST_CLOSE_UPS // 2:
+        reach *= 2
+    return [small * torch.from_numpy(found[0] == number + 1).to(small.device) for number in range(found[1])]
+
+
+def _close_up(focus: Tensor, importance: Tensor, weight: float) -> CloseUp:
+    (height, width), inside = size_of(focus), focus[0, 0] > 0.3
+    if not inside.any():
+        return CloseUp(focus, importance, (0, 0, 0, 0), 0, 0)
+    unit, (rows, columns) = max(height, width), inside.nonzero().T.float()
+    margin = (_CONTEXT - 1) / 2 * max(rows.max() - rows.min(), columns.max() - columns.min()) + 2
+    corners = columns.min() - margin, rows.min() - margin, columns.max() + 1 + margin, rows.max() + 1 + margin
+    left, top, right, bottom = (
+        min(max(float(each), 0), most) / unit for each, most in zip(corners, (width, height) * 2, strict=True)
+    )
+    return CloseUp(focus, importance, (left, top, right, bottom), float(inside.sum()) / unit**2, weight)

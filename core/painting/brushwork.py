@@ -1,0 +1,102 @@
+"""The order of work: an underpainting, the passes over the whole picture, and then each close-up."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from ..artwork import Medium, Stroke
+from ..imaging.pictures import LUMA, resize, size_of
+from ..runtime.devices import constant
+from ..runtime.studio import Studio
+from . import constraints, tones
+from .attention import Attention, CloseUp
+from .goals import Painter, Stage, refined
+from .ground import underpainting
+from .scene import Scene
+from .schedule import plan
+from .settings import LEAST_STROKES
+from .technique import lay_pass
+
+_PREVIEW_SIDE = 384
+# A close-up's share of the strokes is this for each unit of its side, up to a limit; and there is one for all together.
+_SHARE_A_SIDE, _MOST_FOR_ONE, _MOST_FOR_ALL = 1.0, 0.3, 0.5
+_CLOSE_UP_PASSES = 4
+_CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
+_RESERVED = 0.85  # how much lighter the passes before leave a close-up's place, where paint can't be painted out
+_THICKEST, _THINNEST = 0.9, -0.85  # impasto in the lights, and in the darks
+_THIN_ON_SKIN = 0.7
+
+
+def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Studio) -> list[Tensor]:
+    """Every pass of one painting, each `[1, N, Stroke.COLUMNS]`."""
+    medium = painter.medium
+    first = underpainting(medium, scene, painter.generator)
+    passes = [first] if first.shape[1] else []
+    counts = _close_up_counts(attention.close_ups, medium.strokes - first.shape[1], scene)
+    parts = [
+        (_around(scene, each, count), count) for each, count in zip(attention.close_ups, counts, strict=True) if count
+    ]
+    if parts and tones.only_adds(medium):
+        size = size_of(attention.close_ups[0].focus)
+        places = torch.stack([resize(part.focus, size) for part, _ in parts if part.focus is not None]).amax(0)
+        scene = replace(scene, reserved=_RESERVED * places)
+    parts.insert(0, (scene, medium.strokes - first.shape[1] - sum(counts)))
+
+    done = 0
+    for part, count in parts:
+        own = medium if part is scene else medium.but(strokes=count, passes=min(medium.passes, _CLOSE_UP_PASSES))
+        here = studio.part(done / medium.strokes, (done + count) / medium.strokes)
+        passes += _passes(replace(painter, medium=own), part, scene, passes, count, here)
+        done += count
+    return [constraints.on_palette(_with_impasto(each, medium, scene, attention), medium) for each in passes]
+
+
+def _close_up_counts(close_ups: Sequence[CloseUp], strokes: int, scene: Scene) -> list[int]:
+    painted = scene.spacing * math.sqrt(strokes)  # the side of a square with the painted area
+    shares = [each.weight * min(_SHARE_A_SIDE * math.sqrt(each.area) / painted, _MOST_FOR_ONE) for each in close_ups]
+    counts = [round(strokes * share * min(1, _MOST_FOR_ALL / sum(shares))) for share in shares]
+    return [count * (count >= LEAST_STROKES) for count in counts]
+
+
+def _around(scene: Scene, close_up: CloseUp, count: int) -> Scene:
+    spacing = min(math.sqrt(close_up.area / max(count, 1)), _CLOSE_UP_SPACING * scene.spacing)
+    return replace(scene, window=close_up.window, focus=close_up.focus, importance=close_up.importance, spacing=spacing)
+
+
+def _passes(
+    painter: Painter, scene: Scene, whole: Scene, earlier: list[Tensor], count: int, studio: Studio
+) -> list[Tensor]:
+    """Lay and refine `count` strokes. For likeness each pass is refined before the next is laid over it."""
+    medium, done = painter.medium, list(earlier)
+    planned = plan(medium, count, scene.spacing)
+    stages = [[this] for this in planned] if medium.goal == "likeness" else [planned]
+
+    def preview(on_top: Sequence[Tensor]) -> Tensor:
+        return replace(whole, capacity=None).canvas([*done, *on_top], medium, whole.view(1 / _PREVIEW_SIDE))
+
+    for number, stage in enumerate(stages):
+        here, laid = studio.part(number / len(stages), (number + 1) / len(stages)), []
+        strokes: list[Tensor] = []
+        for this in stage:
+            with torch.no_grad():
+                laid.append(lay_pass(painter.network, medium, scene, [*done, *strokes], this, painter.generator))
+            strokes.append(laid[-1].strokes)
+            here.report(0 if painter.steps else len(laid) / len(stage), lambda so_far=strokes: preview(so_far))
+        done += refined(painter, Stage(scene, done, laid, stage[-1], preview), here) if painter.steps else strokes
+    return done[len(earlier) :]
+
+
+def _with_impasto(strokes: Tensor, medium: Medium, scene: Scene, attention: Attention) -> Tensor:
+    """Paint is laid thick in the lights, and thin in the darks, on skin, and where it is blended."""
+    if not medium.impasto:
+        return strokes
+    tone = strokes[..., Stroke.COLOUR] @ constant(LUMA, strokes.device)
+    body = 1 + _THINNEST + (_THICKEST - _THINNEST) * tone**1.5
+    body = body / (1 + strokes[..., Stroke.SOFTNESS].square())
+    if attention.skin is not None:
+        body = body * (1 - _THIN_ON_SKIN * scene.at(attention.skin, strokes[:, :, None, :2])[..., 0])
+    impasto = (1 + strokes[..., Stroke.IMPASTO]) * (1 + medium.impasto * (body - 1)) - 1
+    return constraints.with_columns(strokes, Stroke.IMPASTO, impasto[..., None])

@@ -1,0 +1,77 @@
+"""What is being painted, and the part of the canvas that is being worked on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from ..artwork import Medium
+from ..imaging.pictures import Size, with_long_side
+from ..imaging.sampling import read
+from ..render.capacity import PairCapacity
+from ..render.paintings import draw_passes
+from ..render.view import View
+from . import tones
+from .constraints import on_palette
+
+Box = tuple[float, float, float, float]  # left, top, right and bottom, in artwork coordinates
+
+_MOST_PIXELS, _LEAST_SIDE = 2048**2, 8
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All pictures are stretched over the whole canvas, at any resolution. All but the first two are optional."""
+
+    subject: Tensor  # [B, 3, H, W]
+    under: Tensor  # the canvas before the first stroke
+    shape: Size  # only its proportions matter
+    spacing: float  # see `Medium`
+    window: Box | None = None  # the part that is worked on, if not all
+    importance: Tensor | None = None  # 1 where detail matters most
+    focus: Tensor | None = None  # where strokes may start and are judged, in a close-up
+    reserved: Tensor | None = None  # 1 where a close-up will follow, and needs a clean ground
+    mask: Tensor | None = None  # where paint belongs
+    clearance: Tensor | None = None  # the distance to the mask's edge, if strokes stop there; else it is a stencil
+    direction: Tensor | None = None  # cos 2θ and sin 2θ of the user's directions
+    guidance: float = 0.0  # how strictly strokes follow those, from 0 to 1
+    capacity: PairCapacity | None = None  # of the loop that draws it
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        return self.shape[1] / max(self.shape), self.shape[0] / max(self.shape)
+
+    def view(self, pixel: float) -> View:
+        """The window, in pixels that are about this long in artwork coordinates."""
+        left, top, right, bottom = self.window or (0, 0, *self.extent)
+        pixel = max(pixel, math.sqrt((right - left) * (bottom - top) / _MOST_PIXELS))
+        canvas = with_long_side(self.shape, max(round(1 / pixel), _LEAST_SIDE))
+        if self.window is None:
+            return View.whole(canvas, self.capacity)
+        column, row, columns, rows = (round(each * max(canvas)) for each in (left, top, right - left, bottom - top))
+        return View(canvas, (max(rows, _LEAST_SIDE), max(columns, _LEAST_SIDE)), row, column, self.capacity)
+
+    def frame(self, view: View) -> tuple[tuple[float, float], tuple[float, float]]:
+        """A view's top left corner, and its width and height, in artwork coordinates."""
+        if self.window is None:
+            return (0.0, 0.0), self.extent
+        return (view.left / view.scale, view.top / view.scale), (view.size[1] / view.scale, view.size[0] / view.scale)
+
+    def at(self, field: Tensor, points: Tensor) -> Tensor:
+        """A picture of one channel at points `[B, N, K, 2]`, as `[B, N, K]`."""
+        return read(field, points, self.extent)[..., 0]
+
+    def target(self, medium: Medium, view: View) -> Tensor:
+        """What the painting should look like from a step back."""
+        target = tones.in_key(view.fitted(self.subject), medium)
+        if self.reserved is None:
+            return target
+        return torch.lerp(target, view.fitted(self.under), view.fitted(self.reserved))
+
+    def canvas(self, passes: Sequence[Tensor], medium: Medium, view: View) -> Tensor:
+        """The painting so far, unlit."""
+        on_canvas = [on_palette(strokes, medium) for strokes in passes]
+        under = view.fitted(self.under).expand(len(self.subject), -1, -1, -1)
+        return draw_passes(on_canvas, medium.but(relief=0), under, view).colour
