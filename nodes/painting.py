@@ -7,6 +7,7 @@ from comfy_api.latest import io
 from .. import core
 from ..core.painting.artist import CLASSIC, choose_artist
 from ..core.painting.media import DEFAULT_MEDIUM, medium_named, palette_of
+from ..core.painting.revising import last_medium
 from ..core.runtime.batches import paired
 from . import folders, sockets
 from .base import Node, invert_switch, read, widgets
@@ -14,6 +15,13 @@ from .sockets import ARTIST, ARTWORK, MEDIUM, Artworks
 from .studio import HostStudio
 
 _NO_FOLDER = "(connected images)"
+# Saved workflows hold these by position, so a new one goes last.
+_MEDIUM_WIDGETS = (
+    "strokes", "passes", "broadest", "finest", "pressure", "shortest", "longest", "curvature", "taper", "swell",
+    "blunt", "min_opacity", "max_opacity", "fade", "palette", "ground", "key", "broken_colour", "texture", "streaks",
+    "fray", "dryness", "rim", "relief", "light", "grain", "distance", "goal", "wilfulness", "compositor", "mixing",
+    "support", "resolution", "softness", "impasto", "underpainting", "emphasis", "margin",
+)  # fmt: skip
 
 
 def _styles(name: str, tooltip: str, *more: str) -> Any:
@@ -24,6 +32,11 @@ def _named_artist(style: str) -> core.Artist:
     if style not in (*core.MEDIA, CLASSIC):  # one that arrives over a link must not be taken for a path
         raise core.AtelierError(f"There is no style {style[:40]!r}.")
     return choose_artist(style)
+
+
+def _medium_widgets(medium: core.Medium) -> list[Any]:
+    made = {widget.id: widget for widget in widgets(core.Medium, medium)}
+    return [made[name] for name in _MEDIUM_WIDGETS]
 
 
 class BrushArtist(Node):
@@ -61,7 +74,7 @@ class BrushArtist(Node):
             for part, picture, focus, mask, over in batches
         ]
         image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in made])
-        return io.NodeOutput(image, Artworks(tuple(made)), artist.with_medium(made[0].layers[-1].medium))
+        return io.NodeOutput(image, Artworks(tuple(made)), artist.with_medium(last_medium(made[0]) or artist.medium))
 
 
 class Decoder(Node):
@@ -91,7 +104,7 @@ class Medium(Node):
 
     @classmethod
     def define_schema(cls) -> io.Schema:
-        options = [io.DynamicCombo.Option(name, widgets(core.Medium, each)) for name, each in core.MEDIA.items()]
+        options = [io.DynamicCombo.Option(name, _medium_widgets(each)) for name, each in core.MEDIA.items()]
         return cls.schema(
             "painting",
             inputs=[

@@ -1,5 +1,6 @@
 """The order of work: an underpainting, the passes over the whole picture, and then each close-up."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -84,7 +85,7 @@ def _passes(
             with torch.no_grad():
                 laid.append(lay_pass(painter.network, medium, scene, [*done, *strokes], this, painter.generator))
             strokes.append(laid[-1].strokes)
-            here.report(0 if painter.steps else len(laid) / len(stage), lambda so_far=strokes: preview(so_far))
+            here.report(0 if painter.steps else len(laid) / len(stage), functools.partial(preview, strokes))
         done += refined(painter, Stage(scene, done, laid, stage[-1], preview), here) if painter.steps else strokes
     return done[len(earlier) :]
 

@@ -1,0 +1,68 @@
+"""Changes a finished painting: its surface, or the strokes of one region."""
+
+from dataclasses import replace
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ..artwork import Artwork, Layer, Medium, StrokeLayer
+from ..imaging.sampling import read
+from ..render.outlines import outlines
+from ..runtime.errors import AtelierError
+from ..runtime.settings import ColourText, Settings, parse_colour, setting
+
+_SURFACE = ("light", "relief", "grain")
+_INSIDE = 0.9  # the share of a stroke's outline that must lie in a region for it to be taken out
+
+
+class ReviseSettings(Settings):
+    light: float = setting(-1.0, "Where the light comes from, in degrees. 90 is above. -1 keeps it.", -1, 360)
+    relief: float = setting(-1.0, "Thickness of the paint under the light. -1 keeps it.", -1, 1)
+    grain: float = setting(-1.0, "The tooth of the paper or canvas. -1 keeps it.", -1, 1)
+    ground: ColourText = setting("", "The colour of the paper or canvas. Empty keeps it.")
+
+
+def revise(artwork: Artwork, settings: ReviseSettings) -> Artwork:
+    """The artwork with another light, relief, grain or ground. No stroke moves, so this takes no time."""
+    changes = {name: getattr(settings, name) for name in _SURFACE if getattr(settings, name) >= 0}
+    if changes and last_medium(artwork) is None:
+        raise AtelierError(f"This artwork has no paint, so its {next(iter(changes))} can't be changed.")
+    layers = [
+        replace(layer, medium=layer.medium.but(**changes)) if isinstance(layer, StrokeLayer) else layer
+        for layer in artwork.layers
+    ]
+    artwork = replace(artwork, layers=tuple(layers))
+    return _on_ground(artwork, settings.ground) if settings.ground else artwork
+
+
+def _on_ground(artwork: Artwork, colour: str) -> Artwork:
+    backdrop = None
+    if artwork.backdrop is not None and artwork.transparent:
+        backdrop = Image.new("RGBA", artwork.backdrop.size, colour)
+        backdrop.putalpha(artwork.backdrop.getchannel("A"))
+    return replace(artwork, background=parse_colour(colour), backdrop=backdrop)
+
+
+def last_medium(artwork: Artwork) -> Medium | None:
+    """That of the topmost paint, if there is any."""
+    return next((layer.medium for layer in reversed(artwork.layers) if isinstance(layer, StrokeLayer)), None)
+
+
+def scraped(artwork: Artwork, mask: Tensor) -> Artwork:
+    """The artwork without the strokes that lie inside a mask. All others stay as they are."""
+
+    def without(layer: Layer) -> Layer:
+        if not isinstance(layer, StrokeLayer) or not len(layer):
+            return layer
+        edges = outlines(layer.strokes, layer.medium.blunt)[None]
+        kept = read(mask.cpu(), edges, artwork.extent)[0, ..., 0].mean(1) < _INSIDE
+        by_pass = [each.clone() for each in kept.split(list(layer.passes))]
+        if layer.medium.compositor == "glaze":
+            for each in by_pass:
+                each[:1] = True  # a wash's first stroke seeds its water
+        return replace(
+            layer, strokes=layer.strokes[torch.cat(by_pass)], passes=tuple(int(each.sum()) for each in by_pass)
+        )
+
+    return replace(artwork, layers=tuple(map(without, artwork.layers)))
