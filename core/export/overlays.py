@@ -15,10 +15,11 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..artwork import Artwork, Layer, PatchLayer, StrokeLayer
+from ..artwork import Artwork, Cutout, Layer, PatchLayer, StrokeLayer
 from ..imaging.pictures import from_image, to_image
 from ..render.artworks import render_image
-from ..render.outlines import outlines, patch_reach
+from ..render.outlines import outlines
+from ..render.patches import affine
 from ..render.view import View
 from ..runtime.studio import Studio
 from . import parts
@@ -62,7 +63,7 @@ class Overlays:
         ):
             one = parts.some_patches(kind, [row])
             one = replace(one, cutouts=(kind.cutouts[int(one.sources)],), sources=torch.zeros_like(one.sources))
-            centre, reach = one.patches[0, :2], patch_reach(one.patches)[0]
+            centre, reach = one.patches[0, :2], affine(one.patches[0]).abs() @ _with_fringe(one.cutouts[0])
             window = _cut(self.within, centre - reach, centre + reach)
             yield Overlay(one.cutouts[0].name + ending, window, functools.partial(self._alone, one, window))
 
@@ -111,6 +112,11 @@ def _between(before: Tensor, after: Tensor, cover: Tensor) -> Tensor:
     alpha = torch.maximum(cover, (change.abs() / room).amax(1, keepdim=True)).mul_(255).sub_(0.01).ceil_().div_(255)
     colour = (before + change / alpha.clamp(min=1e-6)) * (alpha > 0)  # blank where unseen, so that it compresses
     return torch.cat([colour, alpha], 1)
+
+
+def _with_fringe(cutout: Cutout) -> Tensor:
+    """A cut-out's extent, and the texel around it that an enlargement fades through."""
+    return torch.tensor(cutout.extent) + 2 / max(cutout.image.size)
 
 
 def _mask_corners(mask: Image.Image, extent: tuple[float, float]) -> tuple[Tensor, Tensor]:

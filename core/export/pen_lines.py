@@ -1,12 +1,11 @@
 """Turns strokes into the lines that a pen of one width draws for them.
 
-A stroke is cut lengthwise into lanes a pen wide, and the pen goes up one lane and down the next. Each lane is as
-long as gives the ink that the stroke has there, so a tapered or thin stroke keeps its tone. Lengths are in
-artwork coordinates.
+The pen goes to and fro along a stroke, in lanes that spread where it is wide and meet where it tapers. Where a
+stroke is thinner than the pen, it is shortened until it has its own amount of ink, so that tones hold. Lengths are
+in artwork coordinates.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -20,109 +19,110 @@ Box = tuple[float, float, float, float]  # left, top, right and bottom
 
 _STATIONS = 24  # places along a stroke at which its width is read
 _CHORD = 0.004  # the length of the straight pieces that make a curve
+_LEAST_PIECES, _MOST_PIECES = 4, 500  # in one lane
 _OPAQUE = 0.7  # paint this thick hides what is under it
 _WORTH_LIFTING = 10  # pen widths; a shorter stretch that only its own ink covers is simply drawn through
+_SOLID_LENGTH = 0.8  # the share of a stroke's length that its lanes surely fill
 _MAP_SIDE = 5000  # px at most, of the map of which stroke lies on top
 _POINTS = 1_000_000  # tested against that map at a time
 
 
-class _Lanes(NamedTuple):
-    stroke: np.ndarray  # the row that each lane belongs to
-    offset: np.ndarray  # from the stroke's centre line
-    start: np.ndarray  # along its chord
-    end: np.ndarray
-
-
 def count_lanes(layer: StrokeLayer, pen: float) -> int:
-    return int(_Profile(layer, pen).lanes.sum())
+    return int(_Lanes(layer, pen).counts.sum())
 
 
 def pen_lines(inks: Inks, pen: float, extent: tuple[float, float], box: Box) -> list[list[np.ndarray]]:
     """For each ink, its lines as `[points, 2]`. They lie within `box` and their masks, and none is hidden."""
-    top = _TopStrokes(inks, min(3 / pen, _MAP_SIDE), extent)
+    top = _TopStrokes(inks, pen, extent)
     lines: list[list[np.ndarray]] = [[] for _ in inks.colours]
     for index, layer in enumerate(inks.layers):
-        points, rows = _paths(layer, _Profile(layer, pen).laid_out())
+        points, rows = _Lanes(layer, pen).points()
         for some, owners in _in_batches(points, rows, top.pixel):
             dense, owner, corner = _subdivided(some, owners, top.pixel)
-            shown = top.shows(dense, owner, index, _WORTH_LIFTING * pen) & _inside(dense, box)
+            shown = top.shows(dense, owner, index) & _inside(dense, box)
             for row, line in _runs(dense, owner, corner, shown):
                 lines[top.inks[top.first[index] + row]].append(line)
     return lines
 
 
-class _Profile:
-    """How wide each stroke of a layer is along its length, caps included."""
+class _Lanes:
+    """The lanes of all the strokes of a layer."""
 
     def __init__(self, layer: StrokeLayer, pen: float) -> None:
-        self._strokes, self._pen = layer.strokes.double().numpy(), pen
-        length, width, wedge, belly = self._strokes[:, [Stroke.LENGTH, Stroke.WIDTH, Stroke.WEDGE, Stroke.BELLY]].T[
-            ..., None
-        ]
-        cap = width * (1 + abs(wedge) + belly).clip(min=0) / layer.medium.blunt
-        self._step = 2 * (length + cap) / _STATIONS
-        self._along = (np.arange(_STATIONS) + 0.5 - _STATIONS / 2) * self._step
-        t = (self._along / length.clip(min=1e-9)).clip(-1, 1)
-        half, beyond = (width * (1 + t * (wedge + t * belly))).clip(min=0), (abs(self._along) - length).clip(min=0)
-        self._half = np.sqrt((half**2 - (beyond * layer.medium.blunt) ** 2).clip(min=0))
-        # Thin paint is drawn as lines with gaps between them.
-        self._pitch = pen / self._strokes[:, Stroke.OPACITY].clip(min=1e-3)
-        self.lanes = np.ceil(2 * self._half.max(1) / self._pitch - 0.2).clip(1, limits.PLOT_LINES + 1).astype(int)
-
-    def laid_out(self) -> _Lanes:
-        row, lane = _ragged(self.lanes)
-        pitch, half, last = self._pitch[row], self._half[row], self.lanes[row] - 1
-        offset = (lane - last / 2) * pitch
-        low, high = np.where(lane == 0, -np.inf, offset - pitch / 2), np.where(lane == last, np.inf, offset + pitch / 2)
-        ink = (np.minimum(half, high[:, None]) - np.maximum(-half, low[:, None])).clip(min=0) + 1e-12
-        middle = (ink * self._along[row]).sum(1) / ink.sum(1)
-        length = ink.sum(1) * self._step[row, 0] / pitch
+        self._strokes, self._blunt, self._pen = layer.strokes.double().numpy(), layer.medium.blunt, pen
+        length, opacity, seed = self._strokes[:, [Stroke.LENGTH, Stroke.OPACITY, Stroke.SEED]].T
+        rows = np.arange(len(length))[:, None]
+        reach = length + self._width(rows, np.stack([-length, length], 1)).max(1) / 2 / self._blunt
+        stations = reach[:, None] * ((np.arange(_STATIONS) + 0.5) * 2 / _STATIONS - 1)
+        pens = self._width(rows, stations) * opacity[:, None] / pen + 1e-12  # how many it takes to give the ink there
+        inked = pens.clip(max=1)
+        self._middle, span = (inked * stations).sum(1) / inked.sum(1), inked.mean(1) * 2 * reach
         # The round tip adds a dot's worth of ink. A stroke with less than that gets its dot only sometimes.
-        dot = self._pen * np.pi / 4
-        drawn = length > dot * (self._strokes[row, Stroke.SEED] % 1)
-        reach = (length - dot).clip(min=self._pen / 10) / 2 * np.where(lane % 2, -1, 1)
-        return _Lanes(row[drawn], offset[drawn], (middle - reach)[drawn], (middle + reach)[drawn])
+        dot = pen * np.pi / 4
+        self._reach = (span - dot).clip(min=pen / 10) / 2
+        # Thick paint is filled solid. Thin paint is hatched, with gaps between the lanes.
+        needed = np.where(opacity > _OPAQUE, np.ceil(pens.max(1) - 0.1), (pens.sum(1) / inked.sum(1)).round())
+        self.counts = needed.clip(1, limits.PLOT_LINES + 1).astype(int) * (span > dot * (seed % 1))
 
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        """The pen's way through all the lanes in order, and the stroke that each point belongs to."""
+        owners, lanes = _ragged(self.counts)
+        pieces = np.ceil(2 * self._reach / _CHORD).clip(_LEAST_PIECES, _MOST_PIECES).astype(int)
+        group, number = _ragged(pieces[owners] + 1)
+        rows, lane = owners[group], lanes[group]
+        along = self._middle[rows] + self._reach[rows] * (2 * number / pieces[rows] - 1) * np.where(lane % 2, -1, 1)
+        x, y, angle, length, _, bend, wave = self._strokes[rows, : Stroke.WEDGE].T
+        opacity, last = self._strokes[rows, Stroke.OPACITY], self.counts[rows] - 1
+        spread = (self._width(rows, along) * np.where(opacity > _OPAQUE, opacity, 1) - self._pen).clip(min=0)
+        beyond = along / length.clip(min=1e-9)
+        t = beyond.clip(-1, 1)  # past its ends, a stroke goes straight on
+        centre = length * t * (bend * (2 * beyond - t) + wave * t * (3 * beyond - 2 * t))
+        points = x + 1j * y + (along + 1j * (centre + spread * (lane - last / 2) / last.clip(min=1))) * np.exp(1j * angle)
+        return np.stack([points.real, points.imag], 1), rows
 
-def _paths(layer: StrokeLayer, lanes: _Lanes) -> tuple[np.ndarray, np.ndarray]:
-    """The points of all the lanes in order, and the stroke that each point belongs to."""
-    pieces = np.ceil(abs(lanes.end - lanes.start) / _CHORD).clip(1, 500).astype(int)
-    lane, number = _ragged(pieces + 1)
-    along = lanes.start[lane] + (lanes.end - lanes.start)[lane] * number / pieces[lane]
-    rows = lanes.stroke[lane]
-    x, y, angle, length, _, bend, wave = layer.strokes[:, : Stroke.WEDGE].numpy()[rows].T
-    beyond = along / length.clip(min=1e-9)
-    t = beyond.clip(-1, 1)  # past its ends, a stroke goes straight on
-    across = lanes.offset[lane] + length * t * (bend * (2 * beyond - t) + wave * t * (3 * beyond - 2 * t))
-    points = x + 1j * y + (along + 1j * across) * np.exp(1j * angle)
-    return np.stack([points.real, points.imag], 1), rows
+    def _width(self, rows: np.ndarray, along: np.ndarray) -> np.ndarray:
+        """The full width of strokes at distances from their middles, caps included."""
+        columns = Stroke.LENGTH, Stroke.WIDTH, Stroke.WEDGE, Stroke.BELLY
+        length, width, wedge, belly = (self._strokes[rows, column] for column in columns)
+        t = (along / length.clip(min=1e-9)).clip(-1, 1)
+        half, beyond = (width * (1 + t * (wedge + t * belly))).clip(min=0), (abs(along) - length).clip(min=0)
+        return 2 * np.sqrt((half**2 - (beyond * self._blunt) ** 2).clip(min=0))
 
 
 class _TopStrokes:
-    """A map of which opaque stroke lies on top at each place. Strokes are numbered through all the layers."""
+    """Maps of which opaque stroke lies on top at each place. Strokes are numbered through all the layers."""
 
-    def __init__(self, inks: Inks, side: float, extent: tuple[float, float]) -> None:
-        self.pixel, self._extent, self._layers = 1 / side, np.array(extent), inks.layers
+    def __init__(self, inks: Inks, pen: float, extent: tuple[float, float]) -> None:
+        self.pixel = max(pen / 3, 1 / _MAP_SIDE)
+        self._pen, self._extent, self._layers = pen, np.array(extent), inks.layers
         self.inks = np.concatenate([inks.of_strokes(index).numpy() for index in range(len(inks.layers))])
         self.first = np.cumsum([0, *map(len, inks.layers)])
-        width, height = np.ceil(self._extent * side).astype(int).tolist()
-        top = Image.new("I", (width, height), -1)
-        for first, layer in zip(self.first.tolist(), inks.layers, strict=False):
-            painted = top.copy()
-            draw, polygons = ImageDraw.Draw(painted), outlines(layer.strokes, layer.medium.blunt) * side - 0.5
-            for row in (layer.strokes[:, Stroke.OPACITY] > _OPAQUE).nonzero()[:, 0].tolist():
-                draw.polygon(polygons[row].round().flatten().tolist(), first + row)
-            top.paste(painted, mask=layer.mask and layer.mask.resize(top.size).convert("1", dither=Image.Dither.NONE))
-        self._top = np.asarray(top)
+        self._whole, self._solid = self._map(0, 1), self._map(pen * 0.7, _SOLID_LENGTH)
 
-    def shows(self, points: np.ndarray, rows: np.ndarray, index: int, long: float) -> np.ndarray:
+    def shows(self, points: np.ndarray, rows: np.ndarray, index: int) -> np.ndarray:
         """Which points of a layer's strokes are to be drawn."""
-        own, top = rows + self.first[index], self._read(self._top, points)
-        covered = top > own
+        own, top = rows + self.first[index], self._read(self._whole, points)
+        hidden = (top > own) & (self.inks[top] != self.inks[own])
+        # Under its own ink, a line is left out only where that will surely be solid, or blacks would get pinholes.
+        covered = self._read(self._solid, points) > own
         stretch = np.cumsum(_changes(covered) | _changes(rows))
-        hidden = covered & ((self.inks[top] != self.inks[own]) | (np.bincount(stretch)[stretch] * self.pixel > long))
+        hidden |= covered & (np.bincount(stretch)[stretch] * self.pixel > _WORTH_LIFTING * self._pen)
         shown, mask = ~hidden & (self.inks[own] != PAPER), self._layers[index].mask
         return shown if mask is None else shown & (self._read(np.asarray(mask), points) > 127)
+
+    def _map(self, inset: float, length: float) -> np.ndarray:
+        """With each stroke's sides drawn in by `inset`, and a share of its length."""
+        top = Image.new("I", np.ceil(self._extent / self.pixel).astype(int).tolist(), -1)
+        for first, layer in zip(self.first.tolist(), self._layers, strict=False):
+            strokes, painted = layer.strokes.clone(), top.copy()
+            strokes[:, Stroke.WIDTH] -= inset
+            strokes[:, [Stroke.LENGTH, Stroke.BEND]] *= length  # the bend too, to stay on the same curve
+            hiding = (strokes[:, Stroke.OPACITY] > _OPAQUE) & (strokes[:, Stroke.WIDTH] > 0)
+            draw, polygons = ImageDraw.Draw(painted), (outlines(strokes, layer.medium.blunt) / self.pixel).floor()
+            for row in hiding.nonzero()[:, 0].tolist():
+                draw.polygon(polygons[row].flatten().tolist(), first + row)
+            top.paste(painted, mask=layer.mask and layer.mask.resize(top.size).convert("1", dither=Image.Dither.NONE))
+        return np.asarray(top)
 
     def _read(self, picture: np.ndarray, points: np.ndarray) -> np.ndarray:
         size = np.array(picture.shape[::-1])

@@ -54,7 +54,7 @@ def test_an_ink_drawing_is_plain_lines_inside_the_margins_on_a_short_route_with_
     drawn, wanted = preview[..., rows:-rows, columns:-columns], core.render_artwork(artwork, 1000)
     paper = torch.tensor(artwork.background).view(3, 1, 1)
     assert 0.9 < (paper - drawn).mean() / (paper - wanted).mean() < 1.1
-    assert making.difference(resize(drawn, (8, 12)), wanted) < 0.03
+    assert (resize(drawn, (8, 12)) - resize(wanted, (8, 12))).abs().max() < 0.08
 
 
 @pytest.mark.parametrize("pen", [0.3, 1, 3])
@@ -62,7 +62,7 @@ def test_an_ink_drawing_is_plain_lines_inside_the_margins_on_a_short_route_with_
 def test_a_stroke_gets_its_own_area_of_ink_from_any_pen(width, pen, tmp_path):
     _, document = plotted(bars((1, width, (0, 0, 0))), tmp_path, print_size=f"{100 + pen}mm", margin=0, pen=pen)
     area = 60 * 200 * width + np.pi * (100 * width) ** 2
-    assert document.length() / MM * pen + np.pi * pen**2 / 4 == pytest.approx(area, rel=0.12)
+    assert document.layers[1].as_mls().buffer(pen / 2 * MM).area / MM**2 == pytest.approx(area, rel=0.1)
 
 
 def test_each_pen_has_a_layer_and_what_is_covered_or_masked_is_not_drawn(tmp_path):
