@@ -4,6 +4,7 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from torch import Tensor
 
 from ..artwork import Artwork
 from ..export.formats import Exported, check_export, export_artwork, format_for
-from ..export.settings import ExportSettings
 from ..files.artwork_file import SUFFIX, save_artwork
 from ..files.images import load_picture, read_dpi
 from ..runtime.errors import AtelierError
@@ -37,13 +37,12 @@ def check_result(given: Namespace, side: int, draft: Callable[[], Artwork]) -> N
 
 def save_results(artwork: Artwork, given: Namespace, studio: Studio, source: Path | None = None) -> dict[str, Any]:
     """`source` is the photograph whose resolution the artwork takes."""
-    dpi = read_dpi(source) if source and source.is_file() else None
+    if source:
+        artwork = replace(artwork, dpi=artwork.dpi or read_dpi(source))
     kept = None
     try:
         kept = given.artwork and save_artwork(artwork, given.artwork)
-        exported = export_artwork(
-            artwork, given.output, ExportSettings(dpi=dpi or 0), studio=studio.part(1, 1), **saving(given)
-        )
+        exported = export_artwork(artwork, given.output, studio=studio.part(1, 1), **saving(given))
     except AtelierError as error:
         if kept := kept or _rescued(artwork, given.output):
             raise AtelierError(f"{error} The artwork is kept as {kept}, for `atelier render`.") from None

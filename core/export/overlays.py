@@ -15,8 +15,8 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..artwork import Artwork, Cutout, Layer, PatchLayer, StrokeLayer
-from ..imaging.pictures import from_image, to_image
+from ..artwork import Artwork, Cutout, Layer, PatchLayer, Stroke, StrokeLayer
+from ..imaging.pictures import from_image, opaque, to_image
 from ..render.artworks import render_image
 from ..render.outlines import outlines
 from ..render.patches import affine
@@ -24,7 +24,7 @@ from ..render.view import View
 from ..runtime.studio import Studio
 from . import parts
 
-_SPREAD = 0.03  # of the long side: how far beyond its outline a stroke can tint the picture
+_SPREAD = 0.01  # of the long side: how far beyond its outline a stroke can tint the picture
 _PIECE = 512  # px; overlays are solved a piece at a time
 
 
@@ -32,6 +32,7 @@ class Overlay(NamedTuple):
     name: str
     window: View
     draw: Callable[[Studio], Image.Image]  # gives RGBA; a layer's overlays must be drawn in order
+    multiplies: bool = False  # as a glaze does; otherwise it covers
 
 
 @dataclass
@@ -70,16 +71,17 @@ class Overlays:
     def _passes(self, layer: StrokeLayer) -> Iterator[Overlay]:
         if layer.mask:
             self.within = _cut(self.within, *_mask_corners(layer.mask, self.artwork.extent))
-        for number, (one, end) in enumerate(
-            zip(parts.passes(layer), itertools.accumulate(layer.passes), strict=True), 1
-        ):
-            window = self.within  # the first pass also brings the ground's grain
-            if number > 1 and len(one):
-                points = outlines(one.strokes, 1).flatten(0, 1)
-                window = _cut(window, points.amin(0) - _SPREAD, points.amax(0) + _SPREAD)
-            if number == 1 or len(one):
-                draw = functools.partial(self._solved, one, parts.first_marks(layer, end), window)
-                yield Overlay(f"Pass {number}", window, draw)
+        glazed = layer.medium.compositor == "glaze"
+        if glazed:  # the paper's tooth also catches the light, and a glaze can only darken
+            bare = parts.first_marks(layer, 0)
+            yield Overlay("Paper", self.within, functools.partial(self._solved, bare, bare, self.within))
+        ends = itertools.accumulate(layer.passes)
+        for number, (one, end) in enumerate(zip(parts.passes(layer), ends, strict=True), 1):
+            brings_the_grain = number == 1 and not glazed
+            if brings_the_grain or len(one):
+                window = self.within if brings_the_grain else _cut(self.within, *_stroke_corners(one))
+                draw = functools.partial(self._solved, None if glazed else one, parts.first_marks(layer, end), window)
+                yield Overlay(f"Pass {number}", window, draw, glazed)
 
     def _alone(self, part: Layer, window: View, studio: Studio) -> Image.Image:
         return render_image(replace(self.artwork, layers=(part,)), background=False, studio=studio, window=window)
@@ -88,19 +90,22 @@ class Overlays:
         artwork = replace(self.artwork, layers=self.artwork.layers[: self.index] + layers)
         return render_image(artwork, background=self.background, studio=studio, window=window)
 
-    def _solved(self, part: Layer, with_part: Layer, window: View, studio: Studio) -> Image.Image:
+    def _solved(self, part: Layer | None, with_part: Layer, window: View, studio: Studio) -> Image.Image:
+        """The overlay that brings the layer up to `with_part`. It covers where `part` does, or multiplies if none."""
         if self._so_far is None:
             self._so_far = self._over_the_rest((), self.within, studio.part(0, 0))
-        image = self._alone(part, window, studio.part(0, 0.4))
-        after = self._over_the_rest((with_part,), window, studio.part(0.4, 1))
+        image = Image.new("RGBA", window.size[::-1]) if part is None else self._alone(part, window, studio.part(0, 0.4))
+        whole = self._over_the_rest((with_part,), window, studio.part(0.4, 1))
         left, top = window.left - self.within.left, window.top - self.within.top
         for piece in View.whole(window.size).pieces(_PIECE):
             studio.check()
-            before = self._so_far.crop(_box(piece, left, top))
+            before, after = from_image(self._so_far.crop(_box(piece, left, top))), from_image(whole.crop(_box(piece)))
+            if part is None:
+                passed = (opaque(after) + 1e-6) / (opaque(before) + 1e-6)
+                before, after = torch.ones_like(passed), passed.clamp_(max=1)
             cover = from_image(image.crop(_box(piece)).getchannel("A"))
-            solved = _between(from_image(before), from_image(after.crop(_box(piece))), cover)
-            image.paste(to_image(solved), (piece.left, piece.top))
-        self._so_far.paste(after, (left, top))
+            image.paste(to_image(_between(before, after, cover)), (piece.left, piece.top))
+        self._so_far.paste(whole, (left, top))
         return image
 
 
@@ -112,6 +117,13 @@ def _between(before: Tensor, after: Tensor, cover: Tensor) -> Tensor:
     alpha = torch.maximum(cover, (change.abs() / room).amax(1, keepdim=True)).mul_(255).sub_(0.01).ceil_().div_(255)
     colour = (before + change / alpha.clamp(min=1e-6)) * (alpha > 0)  # blank where unseen, so that it compresses
     return torch.cat([colour, alpha], 1)
+
+
+def _stroke_corners(layer: StrokeLayer) -> tuple[Tensor, Tensor]:
+    strokes = layer.strokes.clone()
+    strokes[:, Stroke.WIDTH] *= 1 + strokes[:, Stroke.SOFTNESS]
+    points = outlines(strokes, 1).flatten(0, 1)
+    return points.amin(0) - _SPREAD, points.amax(0) + _SPREAD
 
 
 def _with_fringe(cutout: Cutout) -> Tensor:

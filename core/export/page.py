@@ -28,7 +28,7 @@ class Page:
 
     @classmethod
     def of(cls, artwork: Artwork, settings: ExportSettings) -> "Page":
-        dpi = settings.dpi or PRINT_DPI
+        dpi = settings.dpi or (None if settings.print_size else artwork.dpi) or PRINT_DPI
         if dpi < 1:
             raise AtelierError(f"A print needs at least 1 dpi, not {dpi:g}.")
         if settings.print_size and settings.size:

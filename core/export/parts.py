@@ -27,7 +27,7 @@ def first_marks(layer: StrokeLayer, count: int) -> StrokeLayer:
 
 def passes(layer: StrokeLayer) -> Iterator[StrokeLayer]:
     """Each pass alone. It keeps its number, with the others empty."""
-    for number, strokes in enumerate(layer.strokes.split(list(layer.passes))):
+    for number, strokes in enumerate(layer.by_pass()):
         counts = tuple(count * (other == number) for other, count in enumerate(layer.passes))
         yield replace(layer, strokes=strokes, passes=counts)
 

@@ -21,7 +21,8 @@ _STATIONS = 24  # places along a stroke at which its width is read
 _CHORD = 0.004  # the length of the straight pieces that make a curve
 _LEAST_PIECES, _MOST_PIECES = 4, 500  # in one lane
 _OPAQUE = 0.7  # paint this thick hides what is under it
-_WORTH_LIFTING = 10  # pen widths; a shorter stretch that only its own ink covers is simply drawn through
+_PITCH = 0.85  # pen widths between lanes that are to leave no hairline
+_WORTH_LIFTING = 30  # pen widths; a shorter stretch that only its own ink covers is simply drawn through
 _SOLID_LENGTH = 0.8  # the share of a stroke's length that its lanes surely fill
 _MAP_SIDE = 5000  # px at most, of the map of which stroke lies on top
 _POINTS = 1_000_000  # tested against that map at a time
@@ -61,7 +62,9 @@ class _Lanes:
         dot = pen * np.pi / 4
         self._reach = (span - dot).clip(min=pen / 10) / 2
         # Thick paint is filled solid. Thin paint is hatched, with gaps between the lanes.
-        needed = np.where(opacity > _OPAQUE, np.ceil(pens.max(1) - 0.1), (pens.sum(1) / inked.sum(1)).round())
+        needed = np.where(
+            opacity > _OPAQUE, np.ceil((pens.max(1) - 1.1) / _PITCH) + 1, (pens.sum(1) / inked.sum(1)).round()
+        )
         self.counts = needed.clip(1, limits.PLOT_LINES + 1).astype(int) * (span > dot * (seed % 1))
 
     def points(self) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +80,9 @@ class _Lanes:
         beyond = along / length.clip(min=1e-9)
         t = beyond.clip(-1, 1)  # past its ends, a stroke goes straight on
         centre = length * t * (bend * (2 * beyond - t) + wave * t * (3 * beyond - 2 * t))
-        points = x + 1j * y + (along + 1j * (centre + spread * (lane - last / 2) / last.clip(min=1))) * np.exp(1j * angle)
+        points = (
+            x + 1j * y + (along + 1j * (centre + spread * (lane - last / 2) / last.clip(min=1))) * np.exp(1j * angle)
+        )
         return np.stack([points.real, points.imag], 1), rows
 
     def _width(self, rows: np.ndarray, along: np.ndarray) -> np.ndarray:

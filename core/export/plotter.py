@@ -1,16 +1,20 @@
 """SVG for a pen plotter or a laser cutter: a page in mm, a layer for each pen, and nothing but unfilled lines."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import partial
 from xml.etree.ElementTree import SubElement
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..artwork import Artwork, Stroke, StrokeLayer
 from ..files.picture_formats import PNG
+from ..render.artworks import render_artwork
 from ..runtime import limits
 from ..runtime.errors import AtelierError
 from ..runtime.settings import hex_colour
+from ..runtime.studio import Studio
 from . import markup
 from .inks import Inks
 from .paper import INCH, Millimetres, paper_size
@@ -21,6 +25,7 @@ from .route import lengths, short_route
 DEFAULT_PAPER = "A4"
 # A desktop plotter at a careful pace, for the estimate of time.
 _DOWN_SPEED, _UP_SPEED, _LIFT_SECONDS = 40, 100, 0.3  # mm a second; raising and lowering the pen once
+_SAMPLED_STROKES, _SAMPLE_SIDE = 100, 1024  # few enough that they hardly overlap; px
 _PREVIEW_SIDE, _OVERSAMPLING = 2000, 3
 
 
@@ -35,6 +40,8 @@ class Plot:
 
 def check(request: Request) -> Plot:
     artwork, settings = request.artwork, request.settings
+    if any(isinstance(layer, StrokeLayer) and layer.medium.compositor == "glaze" for layer in artwork.layers):
+        raise AtelierError("Transparent washes can't be plotted, because a pen draws only lines: paint it with ink.")
     inks, extent = Inks(artwork, "plotted"), np.array(artwork.extent)
     paper = paper_size(settings.print_size or DEFAULT_PAPER, extent[0] / extent[1])
     room = np.array(paper[::-1]) - 2 * settings.margin - settings.pen  # the pen's own width stays inside too
@@ -49,7 +56,7 @@ def check(request: Request) -> Plot:
 
 def make(request: Request) -> Product:
     plot, pen, studio = check(request), request.settings.pen, request.studio
-    studio.report(0)
+    plot.inks.layers = [_thinned(layer, request.artwork, studio.part(0, 0)) for layer in plot.inks.layers]
     routes: list[list[np.ndarray]] = []
     for lines in pen_lines(plot.inks, pen / plot.scale, request.artwork.extent, plot.box):
         studio.report(0.4 + 0.4 * len(routes) / len(plot.inks.colours))
@@ -70,6 +77,21 @@ def make(request: Request) -> Product:
     preview = partial(PNG.write, image, dpi=max(image.size) / max(plot.paper) * INCH)
     rounded = {name: round(figure, 3) for name, figure in figures.items()}
     return Product(_svg(pens, plot.paper, pen), [(".preview.png", preview)], note, rounded)
+
+
+def _thinned(layer: StrokeLayer, artwork: Artwork, studio: Studio) -> StrokeLayer:
+    """A dry or frayed brush leaves less ink than its outline holds. Its strokes are made as much more transparent."""
+    if layer.medium.texture == "none" or not len(layer):
+        return layer
+    some = layer.strokes[:: math.ceil(len(layer) / _SAMPLED_STROKES)]
+    samples = (StrokeLayer(some, (len(some),), medium) for medium in (layer.medium, layer.medium.but(texture="none")))
+    textured, plain = (
+        render_artwork(replace(artwork, layers=(sample,)), _SAMPLE_SIDE, background=False, studio=studio)[:, 3].sum()
+        for sample in samples
+    )
+    strokes = layer.strokes.clone()
+    strokes[:, Stroke.OPACITY] *= min(float(textured / (plain + 1e-6)), 1)
+    return replace(layer, strokes=strokes)
 
 
 def _svg(pens: dict[str, list[np.ndarray]], paper: Millimetres, pen: float) -> bytes:

@@ -39,9 +39,10 @@ def make(request: Request) -> Product:
     drawing = studio.part(0, 0.85)
     for title, group in zip(parts.titles(artwork), _groups(request), strict=True):
         with document.group(title):
-            for name, window, draw in group:
+            for name, window, draw, multiplies in group:
                 start, done = done, done + math.prod(window.size)
-                document.add(name, draw(drawing.part(start / pixels, done / pixels)), page.place(window))
+                image = draw(drawing.part(start / pixels, done / pixels))
+                document.add(name, image, page.place(window), multiply=multiplies)
     merged = page.render(artwork, background, studio.part(0.85, 1))
     return Product(lambda stream: document.write(merged, stream), note=page.note())
 

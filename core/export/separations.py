@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..artwork import Artwork, Stroke
+from ..artwork import Artwork, Stroke, StrokeLayer
 from ..files.picture_formats import picture_format
 from ..files.writing import Contents
 from ..runtime.settings import hex_colour
 from . import raster
 from .inks import Inks
 from .request import Product, Request
+
+_SHADED_PAPER = 0.9  # the light on a support's tooth darkens it no further than this
 
 
 def check(request: Request) -> Inks:
@@ -26,6 +28,8 @@ def make(request: Request) -> Product:
         for ink, colour in enumerate(inks.colours):
             studio = request.studio.part((ink + 1) * share, (ink + 2) * share)
             image = page.render(plate(request.artwork, inks, ink), True, studio).convert("L")
+            if any(map(_is_toothed, inks.layers)):
+                image = image.point(lambda level: min(round(level / _SHADED_PAPER), 255))
             yield (
                 f".ink-{ink + 1}-{hex_colour(colour)[1:]}{request.path.suffix}",
                 partial(kind.write, image, dpi=page.dpi),
@@ -43,6 +47,12 @@ def plate(artwork: Artwork, inks: Inks, ink: int) -> Artwork:
         strokes = layer.strokes.clone()
         strokes[:, Stroke.COLOUR] = (inks.of_strokes(index) != ink).float()[:, None]
         # Whatever only shades the paint would leave grey on the plates of other inks.
-        medium = layer.medium.but(streaks=0, rim=0, relief=0, grain=0)
+        medium = layer.medium.but(streaks=0, mixing=0, rim=0, relief=0, grain=layer.medium.grain * _is_toothed(layer))
         layers.append(replace(layer, strokes=strokes, medium=medium))
     return Artwork(artwork.size, (1.0, 1.0, 1.0), tuple(layers))
+
+
+def _is_toothed(layer: StrokeLayer) -> bool:
+    """Whether the support's tooth decides where a dry brush leaves ink, so that a plate needs it."""
+    medium = layer.medium
+    return medium.grain > 0 and medium.support != "smooth" and medium.texture != "none"

@@ -102,6 +102,10 @@ def _painting(group: Element, definitions: Element, layer: StrokeLayer, page: Pa
         group.set("mask", f"url(#{name}-mask)")
     for number, one in enumerate(parts.passes(layer), 1):
         _strokes(markup.group(group, f"{name}-pass-{number}", f"Pass {number}"), definitions, one, page.sheet.scale)
+    if layer.medium.compositor == "glaze":
+        # Also the layer, since a mask or a clip keeps its passes from reaching what is under it.
+        for each in (group, *group):
+            each.set("style", "mix-blend-mode:multiply")
 
 
 def _strokes(group: Element, definitions: Element, layer: StrokeLayer, scale: int) -> None:

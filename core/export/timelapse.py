@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 from ..artwork import Artwork, Layer, PatchLayer, StrokeLayer
-from ..imaging.pictures import output_size
+from ..imaging.pictures import on_white, output_size
 from ..render.artworks import render_image
 from ..runtime.studio import Studio
 from . import parts
@@ -28,7 +28,17 @@ def frames(
         begun = [_partway(layer, share) for layer in artwork.layers[int(done) : int(done) + 1]]
         so_far = replace(artwork, layers=(*artwork.layers[: int(done)], *begun))
         here = studio.part(frame / settings.frames, (frame + 1) / settings.frames)
-        yield render_image(so_far, settings.size, studio=here).crop(even)
+        image = render_image(so_far if frame == settings.frames - 1 else _hurried(so_far), settings.size, studio=here)
+        yield (on_white(image) if artwork.transparent else image).crop(even)
+
+
+def _hurried(artwork: Artwork) -> Artwork:
+    """Without the oversampling that makes a small picture match a print, which a passing frame doesn't need."""
+    layers = (
+        replace(layer, medium=layer.medium.but(resolution=0)) if isinstance(layer, StrokeLayer) else layer
+        for layer in artwork.layers
+    )
+    return replace(artwork, layers=tuple(layers))
 
 
 def _partway(layer: Layer, share: float) -> Layer:

@@ -47,6 +47,8 @@ def load_picture(path: Path | str) -> Tensor:
 
 def read_dpi(path: Path) -> float | None:
     """The resolution that a picture file states, if it does."""
+    if not path.is_file():  # a pipe can't be read a second time
+        return None
     with _opened(path, path.name) as (image, _):
         if "dpi" in image.info:
             dpi = float(image.info["dpi"][0])

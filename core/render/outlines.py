@@ -3,13 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..artwork import Patch, Stroke
-from .patches import affine
-
-
-def patch_reach(patches: Tensor) -> Tensor:
-    """`[N, 2]`: half the width and height of boxes that hold each patch and its shadow."""
-    return affine(patches).abs().sum(-1) * 1.2 + 0.06 * patches[:, Patch.SIZE, None]
+from ..artwork import Stroke
 
 
 def outlines(strokes: Tensor, blunt: float, steps: int = 12) -> Tensor:

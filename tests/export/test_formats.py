@@ -27,9 +27,16 @@ from comfyui_atelier.core import (
     load_picture,
     render_artwork,
 )
-from comfyui_atelier.core.artwork import Cutout, Patch
+from comfyui_atelier.core.artwork import Cutout, Patch, Stroke
 from comfyui_atelier.core.export.timelapse import frames
 from comfyui_atelier.core.imaging.pictures import from_image, opaque
+
+
+def glazes(*arguments, **more):
+    layer = making.stroke_layer(*arguments, **more)
+    layer.strokes[:, Stroke.COLOUR] = 0.5 + layer.strokes[:, Stroke.COLOUR] / 2
+    return replace(layer, medium=layer.medium.but(compositor="glaze"))
+
 
 ARTWORKS = {
     "painting": making.artwork(making.stroke_layer()),
@@ -41,6 +48,7 @@ ARTWORKS = {
         making.stroke_layer(seed=1, mask=making.left_half()),
         backdrop=making.sample("cat"),
     ),
+    "transparent": making.artwork(making.stroke_layer(), backdrop=Image.new("RGBA", (1, 1))),
     "summed": making.artwork(making.patch_layer(blend="opacity"), making.stroke_layer(6)),
 }
 EACH = pytest.mark.parametrize(
@@ -72,6 +80,27 @@ def test_inkscape_draws_the_shadows_the_tints_and_the_masks(tmp_path):
     flat = render_artwork(making.artwork(making.patch_layer()), 400)
     shade, wanted = flat - opaque(from_image(drawn["collage"])), flat - render_artwork(ARTWORKS["collage"], 400)
     assert 0.9 < shade[wanted > 0.05].mean() / wanted[wanted > 0.05].mean() < 1.1
+
+
+def test_glazes_multiply_in_an_svg_and_a_psd(tmp_path):
+    under = making.artwork(making.patch_layer())
+    artwork = under.under(glazes(mask=making.left_half()))
+    export_artwork(artwork, tmp_path / "a.svg")
+    drawn = opaque(from_image(Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(tmp_path / "a.svg")))))))
+    wanted, bare = render_artwork(artwork), render_artwork(under)
+    assert making.difference(drawn, wanted) < 0.45 * making.difference(bare, wanted)
+    export_artwork(artwork, tmp_path / "a.psd")
+    passes = photoshopapi.LayeredFile.read(str(tmp_path / "a.psd")).layers[0].layers
+    assert [each.blend_mode.name for each in passes] == ["multiply"] * 2
+
+
+def test_a_transparent_artwork_stays_so_where_a_format_allows_and_is_otherwise_on_white(tmp_path):
+    artwork, wanted = ARTWORKS["transparent"], render_artwork(ARTWORKS["transparent"])
+    png, jpg, psd = (export_artwork(artwork, tmp_path / f"a.{kind}").files[0] for kind in ("png", "jpg", "psd"))
+    for kept in (load_picture(png), from_image(stacked(psd)), from_image(Image.open(psd))):
+        assert making.difference(kept[:, 3:], wanted[:, 3:]) < 0.003
+    *_, last = frames(artwork, TimelapseSettings(frames=2, size=200))
+    assert max(making.difference(each, opaque(wanted)) for each in (load_picture(jpg), from_image(last))) < 0.01
 
 
 def test_svg_groups_are_named_and_share_their_filters(tmp_path):
@@ -118,9 +147,17 @@ def test_a_psds_layers_and_its_merged_picture_look_like_the_render(name, backgro
     assert mismatch(over_white, name, background) < 0.003
 
 
-@pytest.mark.parametrize("medium", ["oil", "watercolour", "ink"])
-def test_a_psds_layers_add_up_to_every_pixel_of_a_painting_with_its_light_and_grain(medium, tmp_path):
-    artwork = making.artwork(making.stroke_layer(30, medium), making.stroke_layer(9, medium, 1, making.left_half()))
+PAINTS = {
+    "oil": {"relief": 0.5, "support": "canvas", "grain": 0.5, "texture": "marks", "resolution": 400},
+    "glaze": {"compositor": "glaze", "support": "paper", "grain": 0.5, "rim": 0.5},
+    "ink": {"grain": 0.3},
+}
+
+
+@pytest.mark.parametrize("paint", PAINTS)
+def test_a_psds_layers_add_up_to_every_pixel_of_a_painting_with_its_light_and_grain(paint, tmp_path):
+    layers = making.stroke_layer(), making.stroke_layer(9, seed=1, mask=making.left_half())
+    artwork = making.artwork(*(replace(layer, medium=layer.medium.but(**PAINTS[paint])) for layer in layers))
     export_artwork(artwork, tmp_path / "a.psd")
     assert (opaque(from_image(stacked(tmp_path / "a.psd"))) - render_artwork(artwork)).abs().max() < 3 / 255
 

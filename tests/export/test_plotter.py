@@ -1,5 +1,6 @@
 """Plots, read back by vpype, which plotters are driven with."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import making
@@ -25,7 +26,7 @@ def plotted(artwork, folder, **settings):
 
 def bars(*rows, mask=None):
     """Straight strokes through the middle of a square, each as its angle, half-width and colour."""
-    strokes = [[0.5, 0.5, angle, 0.3, width, 0, 0, 0, 0, *colour, 1, 0, 0, 0.5] for angle, width, colour in rows]
+    strokes = [[0.5, 0.5, angle, 0.3, width, 0, 0, 0, 0, *colour, 1, 0, 0, 0.5, 0, 0] for angle, width, colour in rows]
     layer = StrokeLayer(torch.tensor(strokes), (len(rows),), core.Medium(palette="black red white"), mask)
     return core.Artwork((100, 100), (1, 1, 1), (layer,))
 
@@ -80,6 +81,7 @@ def test_each_pen_has_a_layer_and_what_is_covered_or_masked_is_not_drawn(tmp_pat
     ("artwork", "settings", "cause"),
     [
         (making.artwork(making.stroke_layer(medium="oil")), {}, "new colour for every stroke"),
+        (making.artwork(replace(making.stroke_layer(), medium=core.Medium(compositor="glaze"))), {}, "washes"),
         (making.artwork(making.patch_layer()), {}, "collage"),
         (making.artwork(), {}, "no strokes"),
         (making.artwork(making.stroke_layer(medium="ink")), {"margin": 120}, "no room"),
