@@ -1,25 +1,30 @@
 """ComfyUI's own front end, in Chromium."""
 
+import itertools
 import json
 import shutil
 from contextlib import contextmanager
 
 from comfy_server import ROOT
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-_QUIET = [
+expect.set_options(timeout=30_000)
+
+_FLAGS = [
+    "--disable-gpu",  # emulating one costs several times more than drawing without it
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+_NUMBERS = itertools.count()
 
 
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
 
 
 class Tab:
@@ -59,9 +64,55 @@ class Tab:
         self.page.reload()
         self._ready()
 
-    def open(self, template):
-        workflow = json.loads((ROOT / "workflows" / f"{template}.json").read_text())
-        self.page.evaluate("([workflow, name]) => app.loadGraphData(workflow, true, true, name)", [workflow, template])
+    def use_vue_nodes(self, vue):
+        self.page.evaluate("vue => app.extensionManager.setting.set('Comfy.VueNodes.Enabled', vue)", vue)
+
+    def open(self, template, folder=ROOT / "workflows"):
+        return self.load(json.loads((folder / f"{template}.json").read_text()))
+
+    def load(self, workflow):
+        """Open a workflow in a new workflow tab, and give that tab's name."""
+        name = f"w{next(_NUMBERS):03}"
+        self.page.evaluate("([workflow, name]) => app.loadGraphData(workflow, true, true, name)", [workflow, name])
+        return name
+
+    def build(self, *nodes):
+        """As `load`, from nodes that are each `(class, inputs)`. Ids count from 1, and a link is `[id, output]`."""
+        name = f"w{next(_NUMBERS):03}"
+        prompt = {id_: {"class_type": kind, "inputs": inputs} for id_, (kind, inputs) in enumerate(nodes, 1)}
+        script = """async ([prompt, name]) => {
+            await app.loadApiJson(prompt, name);
+            app.graph.nodes.forEach((node, index) => (node.pos = [700 * index, 0]));
+            app.extensionManager.workflow.activeWorkflow.changeTracker.captureCanvasState();
+        }"""
+        self.page.evaluate(script, [prompt, name])
+        return name
+
+    def switch_to(self, name):
+        self.page.locator(".workflow-tab", has_text=name).click()
+        self.page.wait_for_function("name => app.extensionManager.workflow.activeWorkflow.filename === name", arg=name)
+
+    def press_run(self):
+        """With the mouse, which takes the focus from where it was."""
+        return self.server.outputs(self.queue(self.page.get_by_test_id("queue-button").click))
+
+    def press_button(self, node, name):
+        self.look_at(node)
+        if self.page.evaluate("LiteGraph.vueNodesMode"):
+            self.page.locator(f'[data-node-id="{node}"]').get_by_role("button", name=name).click()
+        else:
+            down = "node.widgets.find(widget => (widget.label ?? widget.name) === given).y + 10"
+            place = f"app.canvasPosToClientPos([node.pos[0] + 100, node.pos[1] + {down}])"
+            self.page.mouse.click(*self.on_node(node, place, name))
+
+    def drop(self, node, *paths):
+        """Drag files and folders from the desktop on to a node."""
+        self.look_at(node)
+        x, y = self.on_node(node, "app.canvasPosToClientPos([node.pos[0] + 100, node.pos[1] + 10])")
+        data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+        session = self.page.context.new_cdp_session(self.page)
+        for kind in ("dragEnter", "dragOver", "drop"):
+            session.send("Input.dispatchDragEvent", {"type": kind, "x": x, "y": y, "data": data})
 
     def on_node(self, node, script, argument=None):
         """Evaluate `script` with `node` as the node of that id."""
@@ -92,11 +143,11 @@ class Tab:
         )
         self.page.wait_for_timeout(400)
 
-    def queue(self):
+    def queue(self, press=None):
         with self.page.expect_response(
             lambda response: response.url.endswith("/prompt") and response.request.method == "POST"
         ) as sent:
-            self.page.evaluate("app.queuePrompt(0)")
+            press() if press else self.page.evaluate("app.queuePrompt(0)")
         answer = sent.value.json()
         assert sent.value.ok and not answer["node_errors"], answer
         return answer["prompt_id"]

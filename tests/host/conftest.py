@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from browsing import chromium
+from browsing import Tab, chromium
 from comfy_server import Server
 
 
@@ -16,3 +16,16 @@ def server(tmp_path_factory):
 def browser():
     with chromium() as launched:
         yield launched
+
+
+@pytest.fixture(scope="module")
+def tab(browser, server):
+    with Tab(browser, server) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["classic", "vue"])
+def each_renderer(request, tab):
+    tab.use_vue_nodes(request.param)
+    yield
+    tab.use_vue_nodes(False)

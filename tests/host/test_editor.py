@@ -8,7 +8,6 @@ from dataclasses import replace
 import making
 import pytest
 import torch
-from browsing import Tab
 from playwright.sync_api import expect
 
 from comfyui_atelier import core
@@ -17,14 +16,23 @@ from comfyui_atelier.core.collage.editor.edits import apply_edits, open_snapshot
 from comfyui_atelier.core.files.images import read_image
 from comfyui_atelier.core.imaging.pictures import from_image
 
-expect.set_options(timeout=30_000)
+CAT = ("AtelierSamplePhotograph", {"name": "cat"})  # always node 1
+EDITOR = ("AtelierCollageEditor", {"artwork": [2, 1]})
+
+
+def optimiser(**inputs):
+    return "AtelierCollageOptimizer", {"target": [1, 0], "prompt": "", "steps": 2, "size": 128, **inputs}
+
+
+def shown(node):
+    return "PreviewImage", {"images": [node, 0]}
 
 
 class Editor:
-    def __init__(self, tab):
+    def __init__(self, tab, node=None):
         self.tab, self.page, self.snapshots = tab, tab.page, tab.server.input / "atelier-snapshots"
-        (self.node,) = tab.nodes("AtelierCollageEditor")
-        self.root = self.page.locator(".atelier-editor:visible")
+        self.node = node or tab.nodes("AtelierCollageEditor")[0]
+        self.root = self.page.locator(".atelier-large .atelier-editor, [data-under-test] .atelier-editor")
         self.status = self.root.locator(".atelier-status")
 
     @property
@@ -36,9 +44,39 @@ class Editor:
         self.ready()
 
     def ready(self):
-        self.tab.look_at(self.node)
+        self.find()
         expect(self.status).to_contain_text("patches,")
-        self.page.wait_for_load_state("networkidle")
+        expect(self.root).to_have_attribute("aria-busy", "false")
+
+    def find(self):
+        """Bring the node into view, and take whichever editor is on screen in its place."""
+        self.tab.look_at(self.node)
+        self.page.wait_for_function("""() => {
+            document.querySelector("[data-under-test]")?.removeAttribute("data-under-test");
+            return document.elementFromPoint(700, 450)?.closest(".atelier-home")?.toggleAttribute("data-under-test");
+        }""")
+
+    def pin_at(self, place):
+        """Drag a free patch there and pin it. Gives its row, and its numbers."""
+        before = self.patches()
+        for x, y in before[:, :2].tolist():  # the first middle that picks a patch
+            self.click(x, y)
+            pin = self.root.get_by_role("button", name="Pin")
+            if 0.25 < x < 0.75 and 0.2 < y < 0.5 and pin.is_enabled() and pin.get_attribute("aria-pressed") == "false":
+                break
+        self.drag((x, y), place)
+        self.press("Pin")
+        (row,) = (self.patches() != before).any(1).nonzero()[:, 0].tolist()
+        put = self.patches()[row]
+        assert (put[:2] - before[row, :2]).tolist() == pytest.approx([place[0] - x, place[1] - y], abs=0.01)
+        return row, put
+
+    def take_latest(self):
+        self.find()
+        snapshot = json.loads(self.text)["snapshot"]
+        self.press("Take latest result")
+        self.leaves(snapshot)
+        self.ready()
 
     def leaves(self, snapshot):
         """Wait until the text names another snapshot. The status line may read the same before and after."""
@@ -78,74 +116,165 @@ class Editor:
         for _ in range(20):
             self.page.wait_for_timeout(250)
             data = self.root.locator(".atelier-picture").evaluate("canvas => canvas.toDataURL()")
-            shown = from_image(read_image(io.BytesIO(base64.b64decode(data.partition(",")[2]))))
-            if (found := making.difference(wanted, shown[:, :3])) < 0.004:
+            drawn = from_image(read_image(io.BytesIO(base64.b64decode(data.partition(",")[2]))))
+            if (found := making.difference(wanted, drawn[:, :3])) < 0.004:
                 break
         return found
 
 
-@pytest.mark.parametrize("vue", [False, True], ids=["canvas nodes", "vue nodes"])
-def test_rounds_of_stop_edit_and_resume(vue, browser, server):
-    with Tab(browser, server, vue) as tab:
-        tab.open("Edit a collage")
-        (first, second), (save,) = tab.nodes("AtelierCollageOptimizer"), tab.nodes("SaveImage")
-        tab.set(first, steps=2, views=1, count=40, seed=int(vue), size=256)
-        tab.set(second, steps=50_000, views=1, size=256)
-
-        def run_then_stop():
-            for event in ("executing", "progress_text"):
-                tab.record(event)
-            prompt = tab.queue()
-            tab.wait_for("progress_text", f"detail.nodeId == '{second}' && /step ([3-9]|\\d\\d)/.test(detail.text)")
-            tab.page.wait_for_timeout(1000)  # the preview's arrival moves the button
-            tab.look_at(second)
-            if vue:
-                tab.page.locator(f'[data-node-id="{second}"]').get_by_role("button", name="Stop and keep").click()
-            else:
-                down = "node.widgets.find(widget => widget.name === given).y + 10"
-                place = f"app.canvasPosToClientPos([node.pos[0] + 150, node.pos[1] + {down}])"
-                tab.page.mouse.click(*tab.on_node(second, place, "Stop and keep"))
-            assert server.pictures(server.outputs(prompt)[str(save)])[0].shape == (1, 3, 256, 256)
-            return {str(node) for node in tab.page.evaluate("seen.executing")}
-
-        assert str(first) in run_then_stop()
-        places = []
-        rounds = [(tab.reload, (0.1, 0.1)), (lambda: (server.restart(), tab.reload()), (0.9, 0.1)), (None, (0.1, 0.9))]
-        for between, corner in rounds[: 1 if vue else 3]:
-            editor = Editor(tab)
-            editor.ready()
-            before = editor.patches()
-            for x, y in before[:, :2].tolist():  # the first free patch's middle that is opaque
-                editor.click(x, y)
-                if editor.root.get_by_role("button", name="Pin").is_enabled() and 0.25 < x < 0.75:
-                    break
-            editor.drag((x, y), corner)
-            editor.press("Pin")
-            (row,) = map(int, json.loads(editor.text)["changed"])
-            put = editor.patches()[row]
-            assert (put[:2] - before[row, :2]).tolist() == pytest.approx([corner[0] - x, corner[1] - y], abs=0.01)
-            places.append((row, put))
-
-            if between:
-                text = editor.text
-                between()
-                assert Editor(tab).text == text
-            assert str(first) not in run_then_stop()
-            editor.ready() if between else tab.look_at(editor.node)
-            snapshot = json.loads(editor.text)["snapshot"]
-            editor.press("Take latest result")
-            editor.leaves(snapshot)
-            expect(editor.status).to_contain_text(f"{len(places)} pinned")
-            after = editor.patches()
-            assert all(torch.equal(after[row], put) for row, put in places)
-            assert (after != before).any(1).sum() > 30
+def editing(tab, *more, **resuming):
+    """A collage of the cat in the editor 3, which the optimiser 4 resumes. Gives the workflow's name."""
+    return tab.build(CAT, optimiser(count=20), EDITOR, optimiser(resume=[3, 0], **resuming), shown(4), *more)
 
 
-@pytest.fixture(scope="module")
-def editor(browser, server):
-    with Tab(browser, server) as tab:
-        tab.open("Edit a collage")
-        yield Editor(tab)
+def run_until_stopped(tab, stop):
+    """Run the optimiser 4 for a few steps, then call `stop`."""
+    tab.record("progress_text")
+    job = tab.queue()
+    tab.wait_for("progress_text", "detail.nodeId == '4' && /step ([3-9]|\\d\\d)/.test(detail.text)")
+    stop()
+    assert max(tab.server.pictures(tab.server.outputs(job)["5"])[0].shape) == 128
+
+
+def test_stop_and_keep_ends_only_its_own_run_and_is_never_cached(tab, server, each_renderer):
+    idle, own = editing(tab), editing(tab, steps=50_000)
+
+    def stop():
+        tab.press_button(4, "Stop and keep")
+
+    def stop_elsewhere_first():
+        tab.switch_to(idle)
+        with tab.page.expect_response("**/atelier/stop/4"):
+            stop()
+        tab.switch_to(own)
+        assert server.get("/queue")["queue_running"]
+        stop()
+
+    run_until_stopped(tab, stop_elsewhere_first)
+    editor = Editor(tab)
+    editor.ready()
+    row, put = editor.pin_at((0.1, 0.1))
+    before = editor.patches()
+    run_until_stopped(tab, stop)
+    run_until_stopped(tab, stop)  # which would see no steps if the result were cached
+    editor.take_latest()
+    assert torch.equal(editor.patches()[row], put) and (editor.patches() != before).any(1).sum() > 15
+
+
+def test_edits_and_their_result_survive_a_reload_and_a_restart(tab, server):
+    editing(tab, steps=50_000)
+    run_until_stopped(tab, lambda: (tab.reload(), tab.press_button(4, "Stop and keep")))
+    tab.set(4, steps=3)
+    tab.run()
+    editor = Editor(tab)
+    editor.ready()
+    row, put = editor.pin_at((0.9, 0.1))
+    text = editor.text
+    tab.run()
+    server.restart()
+    tab.reload()
+    assert editor.text == text
+    editor.ready()
+    editor.take_latest()
+    assert torch.equal(editor.patches()[row], put)
+
+
+def test_after_the_graphs_undo_what_is_on_screen_is_what_runs(tab, each_renderer):
+    editing(tab, ("AtelierDirdist", {"first": [1, 0], "second": [4, 0]}))
+    tab.run()
+    editor = Editor(tab)
+    editor.ready()
+    editor.pin_at((0.1, 0.1))
+    (number,) = tab.press_run()["6"]["text"]
+    tab.page.keyboard.press("Control+z")
+    tab.page.wait_for_function("!app.graph.getNodeById(3).widgets[0].value.includes('pinned')")
+    editor.ready()
+    expect(editor.status).to_contain_text("0 pinned")
+    expect(editor.root.get_by_role("button", name="Redo")).to_be_enabled()
+    expect(tab.page.locator(".atelier-result")).to_have_text(number)
+    row, put = editor.pin_at((0.9, 0.1))
+    (later,) = tab.press_run()["6"]["text"]
+    expect(tab.page.locator(".atelier-result")).to_have_text(later)
+    editor.take_latest()
+    assert later != number and torch.equal(editor.patches()[row], put)
+
+
+def test_each_editor_and_each_workflow_gets_its_own_collage(tab, server, each_renderer):
+    other = editing(tab)
+    own = editing(tab, EDITOR, optimiser(resume=[6, 0], steps=3), shown(7))
+    tab.page.route("**/api/prompt", lambda route: (tab.switch_to(other), route.continue_()), times=1)
+    tab.run()
+    assert Editor(tab).text == ""
+    tab.switch_to(own)
+    editors, pins = [Editor(tab, 3), Editor(tab, 6)], []
+    for editor, place in zip(editors, [(0.1, 0.1), (0.9, 0.1)], strict=True):
+        editor.ready()
+        pins.append(editor.pin_at(place))
+    tab.run()
+    tab.switch_to(other)
+    tab.run()
+    Editor(tab).ready()
+    Editor(tab).pin_at((0.5, 0.6))
+    tab.run()
+    tab.switch_to(own)
+    for editor, (row, put) in zip(editors, pins, strict=True):
+        editor.ready()
+        expect(editor.root.get_by_role("button", name="Undo")).to_be_enabled()
+        editor.take_latest()
+        assert torch.equal(editor.patches()[row], put) and editor.artwork().layers[-1].pinned.sum() == 1
+
+
+def test_keys_act_on_what_looks_selected(tab, each_renderer):
+    tab.build(("AtelierCollageEditor", {}))
+    editor, page = Editor(tab), tab.page
+    editor.hold(making.artwork(*ring_over_square().layers, size=(400, 200)))
+    editor.click(0.45, 0.4)
+    page.keyboard.press("P")  # as with Caps Lock
+    page.keyboard.press("D")
+    assert editor.artwork().layers[0].pinned.tolist() == [True, False, True]
+    tab.press_run()
+    page.keyboard.press("Delete")
+    assert len(editor.patches()) == 2
+
+    editor.drag((0.45, 0.4), (1.0, 0.4))
+    assert editor.patches()[0, Patch.X] == pytest.approx(0.5)  # the right edge
+    page.mouse.move(200, 600)
+    page.mouse.down()
+    page.mouse.move(220, 600)
+    page.mouse.up()
+    page.keyboard.press("Delete")
+    assert len(editor.patches()) == 1
+
+    editor.click(0.3, 0.4)
+    expect(editor.status).to_contain_text("drag it")
+    page.mouse.click(*tab.on_node(1, "app.canvasPosToClientPos([node.pos[0] + 300, node.pos[1] - 15])"))
+    expect(editor.status).to_contain_text("1 patches")
+    page.keyboard.press("Delete")
+    page.wait_for_function("!app.graph.nodes.length")
+
+
+def test_a_changed_input_points_to_take_input(tab, each_renderer):
+    editing(tab)
+    tab.run()
+    editor = Editor(tab)
+    editor.ready()
+    notice = editor.root.get_by_text("The input has changed")
+    expect(notice).to_be_hidden()
+    tab.set(1, name="coffee")
+    tab.run()
+    expect(notice).to_be_visible()
+    text = editor.text
+    editor.press("Take input")
+    tab.run()
+    editor.ready()
+    expect(notice).to_be_hidden()
+    assert editor.text != text
+
+
+@pytest.fixture
+def editor(tab):
+    tab.build(("AtelierCollageEditor", {}))
+    return Editor(tab)
 
 
 def ring_over_square():
@@ -218,13 +347,18 @@ def test_the_canvas_shows_what_python_renders(look, editor):
     assert editor.mismatch() < 0.004
 
 
-def test_edits_survive_another_tab_and_a_missing_snapshot(editor):
+def test_the_editor_recovers_from_a_failed_request_and_a_missing_snapshot(tab):
+    own, editor = tab.build(("AtelierCollageEditor", {})), Editor(tab)
+    tab.page.route("**/under.png", lambda route: route.abort(), times=1)
     editor.hold(replace(ring_over_square(), background=(0.1, 0.2, 0.3)))
     editor.drag((0.5, 0.4), (0.3, 0.3))
     text = editor.text
-    name = json.loads(text)["snapshot"]
-    editor.tab.open("Paint a photograph")
-    (editor.snapshots / name).unlink()
-    editor.page.locator(".workflow-tab", has_text="Edit a collage").click()
-    expect(editor.status).to_contain_text(name)
+    snapshot = editor.snapshots / json.loads(text)["snapshot"]
+    tab.build(CAT)
+    moved = snapshot.rename(snapshot.with_suffix(".moved"))
+    tab.switch_to(own)
+    editor.find()
+    expect(editor.status).to_contain_text(snapshot.name)
+    moved.rename(snapshot)
+    editor.ready()
     assert editor.text == text

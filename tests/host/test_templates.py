@@ -2,7 +2,6 @@
 
 import making
 import pytest
-from browsing import Tab
 from comfy_server import ROOT, Failed
 
 from comfyui_atelier import core
@@ -23,12 +22,6 @@ FEWER_STEPS = {
     "AtelierStyleTransferImagination": {"effort": "draft", "size": 256},
     "AtelierCollageOptimizer": {"steps": 10, "views": 2},
 }
-
-
-@pytest.fixture(scope="module")
-def tab(browser, server):
-    with Tab(browser, server) as opened:
-        yield opened
 
 
 def test_the_host_lists_every_template_with_a_thumbnail(server):
@@ -74,30 +67,3 @@ def test_a_run_shows_progress_and_a_picture_can_be_cancelled_and_the_next_comple
         server.outputs(prompt)
     tab.set(optimiser, steps=2)
     assert server.pictures(tab.run()[str(save)])[0].std() > 0.05
-
-
-def test_files_dropped_on_a_library_become_its_folder(tab, server, tmp_path):
-    tab.open("Collage from a prompt")
-    (library,), (optimiser,) = tab.nodes("AtelierPatchLibrary"), tab.nodes("AtelierCollageOptimizer")
-    making.square("red").image.save(tmp_path / "red.png")
-    drop = """(async () => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(given)], "red ü.png"));
-        return node.onDragOver({ dataTransfer }) && node.onDragDrop({ dataTransfer });
-    })()"""
-    assert tab.on_node(library, drop, list((tmp_path / "red.png").read_bytes()))
-    assert (server.input / tab.value(library, "folder") / "red ü.png").exists()
-    tab.set(optimiser, steps=0)
-    red, green, _ = server.pictures(tab.run()[str(tab.nodes("SaveImage")[0])])[0].mean((0, 2, 3))
-    assert red > green + 0.15
-
-
-def test_the_medium_node_follows_its_base_in_the_browser(tab):
-    script = """async () => {
-        const node = LiteGraph.createNode("AtelierMedium");
-        app.graph.add(node);
-        node.widgets.find(({ name }) => name === "based_on").value = "ink";
-        return (await app.graphToPrompt()).output[node.id].inputs;
-    }"""
-    inputs = tab.page.evaluate(script)
-    assert {name: inputs[f"based_on.{name}"] for name in core.Medium.model_fields} == dict(core.MEDIA["ink"])

@@ -201,6 +201,7 @@ export class Editor {
     clearTimeout(this.#retry);
     const [turn, text] = [++this.#shown, this.value];
     const current = () => turn === this.#shown;
+    this.#root.ariaBusy = "true";
     try {
       const state = text.trim() ? JSON.parse(text) : null;
       if (state && state.version !== VERSION) throw new Error(`These edits have version ${state.version}: update Atelier.`);
@@ -223,6 +224,8 @@ export class Editor {
       this.#empty(); // the text stays as it is, so no edit is lost
       this.#say(error.message, true);
       this.#retry = setTimeout(() => this.#show(Math.min(2 * wait, SLOWEST_RETRY)), wait);
+    } finally {
+      if (current()) this.#root.ariaBusy = "false";
     }
   }
 

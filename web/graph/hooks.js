@@ -22,7 +22,7 @@ export function around(object, method, wrapper) {
 export function addElementWidget(node, name, type, element, options) {
   element.dataset.atelierWidget = name;
   // An undo or a change of workflow rebuilds the node, but Vue goes on showing the element of the old node with that id.
-  also(node, "onConfigure", () => {
+  also(node, "onAdded", () => {
     const shown = document.querySelector(`[data-node-id="${CSS.escape(node.id)}"] [data-atelier-widget="${name}"]`);
     shown?.replaceWith(element);
   });

@@ -80,14 +80,27 @@ async function file({ detail: { prompt_id: job, node, display_node: shownOn, out
   refresh();
 }
 
+async function replaceGraph(load) {
+  loading++;
+  try {
+    return await load();
+  } finally {
+    loading--;
+    refresh();
+  }
+}
+
+/** The host doesn't wait for the workflow of a file in the API's format to become the active one. */
+function untilOpened(load) {
+  return new Promise((opened) => {
+    const stop = store().$onAction(({ name, after }) => name === "openWorkflow" && after(() => opened(stop())));
+    load();
+  });
+}
+
 export function watchWorkflows() {
   around(api, "queuePrompt", queue);
   api.addEventListener("executed", file);
-  around(app, "loadGraphData", (load) => {
-    loading++;
-    return load().finally(() => {
-      loading--;
-      refresh();
-    });
-  });
+  around(app, "loadGraphData", replaceGraph);
+  around(app, "loadApiJson", (load) => replaceGraph(() => untilOpened(load)));
 }
