@@ -37,9 +37,9 @@ class Fitter:
         `where` adds to the logits of their places. Each is offered about `choice` of the cut-outs, or all.
         """
         sampler, (batch, count) = self.generator.sampler, smallness.shape
-        if sampler.settings.invert:
+        if self.generator.task.how.invert:
             picture, target = 1 - picture, 1 - target
-        if sampler.settings.blend == "transparency":  # a patch hides nothing, and adds the light that is missing
+        if self.generator.task.how.blend == "transparency":  # a patch hides nothing, and adds the light that is missing
             picture, target = torch.zeros_like(picture), (target - picture).clamp(min=0)
         radius = sampler.usual_size * max(picture.shape[2:])
         error = blur((target - picture).square().sum(1, keepdim=True), round(0.35 * radius, 1))

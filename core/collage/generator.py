@@ -7,7 +7,7 @@ from ..artwork import Patch
 from ..imaging.pictures import resize
 from ..render.artworks import render_artwork
 from ..render.atlas import SHADOW, Atlas, level_for
-from ..render.blends import Paste, paste
+from ..render.blends import paste
 from ..render.capacity import capacity_for
 from ..render.view import View
 from ..runtime.devices import constant
@@ -24,7 +24,6 @@ class CollageGenerator:
         self.first_ground = constant(task.base.background, studio.device)
         self.sampler = Sampler(task, studio.generator(settings.seed))
         self.constraints = Constraints(settings, task.base.extent, self.sampler.usual_size)
-        self.how = Paste(settings.blend, settings.shadow * (settings.blend == "paper"), settings.invert)
         self.under = None
         if task.base.layers or task.base.backdrop:
             under = render_artwork(task.base, max(task.canvas), studio=studio.part(0, 0))
@@ -49,4 +48,4 @@ class CollageGenerator:
     ) -> tuple[Tensor, Tensor]:
         """The pictures, and the patches' cover."""
         under = self.bare(self.first_ground if ground is None else ground)
-        return paste(self.constraints.tied(patches), sources, self._atlas, self.how, under, self.view, opacity)
+        return paste(self.constraints.tied(patches), sources, self._atlas, self.task.how, under, self.view, opacity)

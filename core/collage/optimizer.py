@@ -22,6 +22,7 @@ from ..imaging.pictures import (
 )
 from ..imaging.plot import plot
 from ..objectives.clip import load_clip
+from ..render.blends import Paste
 from ..runtime.errors import AtelierError
 from ..runtime.jobs import job
 from ..runtime.settings import parse_colour
@@ -34,6 +35,7 @@ from .task import Task
 
 _TARGET_SIDE = 320  # px; a target picture is matched at this size
 _MOST_SIDE = 896
+_SIZE, _SHADOW = 1024, 0.4  # where nothing is resumed
 _PAPER = (0.9, 0.88, 0.84)
 
 
@@ -66,9 +68,16 @@ def make_collage(
         raise AtelierError("A collage needs a prompt, regions or a target picture.")
     target = None if target is None else shrink(opaque(single(target, "target")), 2048)
     background = None if background is None else opaque(single(background, "background"))
-    base, earlier = _base(settings, resume, background, target)
+    top = resume.layers[-1] if resume and resume.layers else None
+    earlier = top if isinstance(top, PatchLayer) else None
+    how = _look(settings, earlier)
+    base = _base(settings, how, resume, background, target)
 
-    libraries = [Library(earlier.cutouts) if earlier else None, library, *(region.library for region in regions)]
+    libraries = [
+        None if earlier is None else Library(earlier.cutouts),
+        library,
+        *(region.library for region in regions),
+    ]
     clip = load_clip(settings.model, studio.part(0, 0)) if asked else None
     # The smallest region is seen at the critic's own resolution.
     shares = [(right - left) * (bottom - top) for left, top, right, bottom in (prompt.box for prompt in asked)]
@@ -76,7 +85,7 @@ def make_collage(
     canvas = scaled(base.size, side / math.sqrt(math.prod(base.size)))
     count = max(settings.count or (0 if earlier else 1000 if regions else 300), len(earlier or ()), 1)
     task = Task(
-        settings, Library.merged(libraries).cutouts, regions, asked, clip, base, earlier, canvas, count,
+        settings, Library.merged(libraries).cutouts, how, regions, asked, clip, base, earlier, canvas, count,
         target=None if target is None else cover(target, canvas).to(studio.device),
     )  # fmt: skip
 
@@ -84,35 +93,43 @@ def make_collage(
     return Collage(*Run(task, studio).finish())
 
 
+def _look(settings: CollageSettings, earlier: PatchLayer | None) -> Paste:
+    """Whatever the settings leave open is as it was in the collage that is resumed."""
+    was = Paste("paper", _SHADOW) if earlier is None else Paste(earlier.blend, earlier.shadow, earlier.invert)
+    blend = was.blend if settings.blend == "keep" else settings.blend
+    shadow = settings.shadow if settings.shadow >= 0 else was.shadow if was.blend == "paper" else _SHADOW
+    return Paste(blend, shadow * (blend == "paper"), was.invert if settings.invert is None else settings.invert)
+
+
 def _base(
-    settings: CollageSettings, resume: Artwork | None, background: Tensor | None, target: Tensor | None
-) -> tuple[Artwork, PatchLayer | None]:
-    """What lies under the patches, and the patches that are resumed."""
-    earlier = None
+    settings: CollageSettings, how: Paste, resume: Artwork | None, background: Tensor | None, target: Tensor | None
+) -> Artwork:
+    """What lies under the patches."""
     if resume is None:
-        base = Artwork(_shape(settings, background if target is None else target), _plain_ground(settings, target))
+        base = Artwork(_shape(settings, background if target is None else target), _plain_ground(how, target))
     else:
         if settings.aspect and abs(settings.aspect * resume.size[0] / resume.size[1] - 1) > 0.01:
             raise AtelierError("An artwork keeps its shape when it is resumed: set aspect to 0.")
         base = replace(resume, size=output_size(resume.size, settings.size))
-        if base.layers and isinstance(top := base.layers[-1], PatchLayer):
-            base, earlier = replace(base, layers=base.layers[:-1]), top
+        if base.layers and isinstance(base.layers[-1], PatchLayer):
+            base = replace(base, layers=base.layers[:-1])
     if settings.ground:
-        base = replace(base, background=parse_colour(settings.ground))
+        base = replace(base, background=parse_colour(settings.ground), backdrop=None)
     if background is not None:
         side = min(max(size_of(background)), 8192)
         base = replace(base, backdrop=to_image(cover(background, with_long_side(base.size, side))))
-    return base, earlier
+    return base
 
 
 def _shape(settings: CollageSettings, picture: Tensor | None) -> Size:
+    side = settings.size or _SIZE
     if settings.aspect:
-        return with_long_side((10_000, round(10_000 * max(settings.aspect, 0.05))), settings.size)
-    return with_long_side((1, 1) if picture is None else size_of(picture), settings.size)
+        return with_long_side((10_000, round(10_000 * max(settings.aspect, 0.05))), side)
+    return with_long_side((1, 1) if picture is None else size_of(picture), side)
 
 
-def _plain_ground(settings: CollageSettings, target: Tensor | None) -> tuple[float, float, float]:
-    if settings.blend == "transparency":  # sums of light start from none
-        return (float(settings.invert),) * 3
+def _plain_ground(how: Paste, target: Tensor | None) -> tuple[float, float, float]:
+    if how.blend == "transparency":  # sums of light start from none
+        return (float(how.invert),) * 3
     red, green, blue = _PAPER if target is None else target.mean((0, 2, 3)).tolist()
     return red, green, blue

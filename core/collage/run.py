@@ -51,7 +51,7 @@ class Run:
         self.history = [self._leader()]
 
     def finish(self) -> tuple[Artwork, list[float]]:
-        task, how, generator = self.task, self.generator.how, self.sampler.rng
+        task, how, generator = self.task, self.task.how, self.sampler.rng
         steps, schedule = after(task.settings.steps), hold_then_fall(0.3)
         optimize(
             Problem(

@@ -13,6 +13,7 @@ from .regions import Region
 from .task import Task
 
 _COVER, _LONE_COVER = 4.0, 1.5  # how many times over the patches' squares cover the canvas
+_LEAST_NATURAL = 0.05  # of the typical size: a smaller patch could not be seen
 
 
 class Sampler:
@@ -24,7 +25,7 @@ class Sampler:
         spread = math.log(self.settings.variety + 1e-6)  # sizes are log-uniform about their geometric mean
         self.usual_size = typical / math.sqrt(math.sinh(spread) / spread)
         sides = torch.tensor([float(max(cutout.image.size)) for cutout in task.cutouts])
-        self._natural = (sides * typical / sides.square().mean().sqrt()).to(self._device)
+        self._natural = (typical * (sides / sides.square().mean().sqrt()).clamp(min=_LEAST_NATURAL)).to(self._device)
         self._map, self._stock = (each.to(self._device) for each in _stock(task.cutouts, task.regions))
 
     def uniform(self, *shape: int) -> Tensor:

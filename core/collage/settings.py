@@ -13,10 +13,12 @@ class CollageSettings(Settings):
     count: int = setting(
         0, "How many patches. 0 is 300, 1,000 with regions, or as many as are resumed.", 0, limits.PATCHES
     )
-    blend: Blend = setting("paper", "paper is opaque cut-outs; the others are CLIP-CLOP's sums.")
+    blend: Literal["keep", Blend] = setting(
+        "keep", "paper is opaque cut-outs; the others are CLIP-CLOP's sums. keep is a resumed collage's, or paper."
+    )
     steps: int = setting(150, "How long to optimise.", 0, limits.STEPS)
     seed: int = seed_setting()
-    size: int = setting(1024, "The picture's long side in px.", 1, limits.SIDE)
+    size: int = setting(0, "The picture's long side in px. 0 keeps a resumed artwork's, or is 1,024.", 0, limits.SIDE)
     aspect: float = setting(0.0, "Width over height. 0 follows the connected picture, or is square.", 0, 20)
     recolour: float = setting(0.7, "How far patches may change colour. 0 keeps their own.", 0, 1)
     negative: str = setting("", "What the collage should not show.", advanced=True)
@@ -29,11 +31,17 @@ class CollageSettings(Settings):
     colour_space: Literal["rgb", "hsv"] = setting(
         "rgb", "Recolour by three multipliers, or by hue, saturation and value.", advanced=True
     )
-    shadow: float = setting(0.4, "The shadow that paper casts.", 0, 1, advanced=True)
+    shadow: float = setting(
+        -1.0, "The shadow that paper casts. -1 keeps a resumed collage's, or is 0.4.", -1, 1, advanced=True
+    )
     ground: ColourText = setting(
         "", "The background's colour. Empty is paper behind one subject, or else is optimised.", advanced=True
     )
-    invert: bool = setting(False, "Invert the patches' colours, so that sums darken like ink.", advanced=True)
+    invert: bool | None = setting(
+        None,
+        "Invert the patches' colours, so that sums darken like ink. A resumed collage stays inverted.",
+        advanced=True,
+    )
     target_weight: float = setting(1.0, "How much the target picture counts beside prompts.", 0, 20, advanced=True)
     dirdist: float = setting(0.0, "How much patches also follow the target's directions.", 0, 8, advanced=True)
     mean: Literal["arithmetic", "harmonic"] = setting("arithmetic", "How regions' losses combine.", advanced=True)

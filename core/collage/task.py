@@ -9,6 +9,7 @@ from ..artwork import Artwork, Cutout, PatchLayer
 from ..imaging.pictures import Size
 from ..objectives.clip import Clip
 from ..objectives.critic import Prompt
+from ..render.blends import Paste
 from .regions import Region
 from .settings import CollageSettings
 
@@ -17,6 +18,7 @@ from .settings import CollageSettings
 class Task:
     settings: CollageSettings
     cutouts: tuple[Cutout, ...]  # those of `earlier` first
+    how: Paste
     regions: Sequence[Region]
     prompts: Sequence[Prompt]
     clip: Clip | None

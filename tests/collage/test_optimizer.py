@@ -195,7 +195,7 @@ def test_pinned_patches_stay_exactly_through_evolution(method, collage):
 
 def test_the_microbial_loser_becomes_a_mutated_winner(cpu):
     sampler = Sampler(
-        Task(CollageSettings(), making.cutouts(), (), (), None, making.artwork(), None, (9, 9), 10, None),
+        Task(CollageSettings(), making.cutouts(), None, (), (), None, making.artwork(), None, (9, 9), 10, None),
         cpu.generator(0),
     )
     losses = torch.tensor([0.3, 0.1, 0.4, 0.2])
@@ -235,3 +235,37 @@ def test_grounds_shapes_and_pasting_over_a_painting(collage):
     assert making.difference(render_artwork(on_photo), making.photo()) < 0.02
     painting = making.artwork(making.stroke_layer())
     assert collage(target=TARGET, resume=painting, steps=1).artwork.layers[0] is painting.layers[0]
+
+
+@pytest.mark.parametrize("look", [{"blend": "transparency", "invert": True}, {"shadow": 0.9}])
+def test_a_resumed_collage_keeps_its_look_unless_told(look, cpu):
+    def resumed(**settings):
+        earlier = making.artwork(making.patch_layer(**look))
+        made = make_collage(None, CollageSettings(steps=0, **settings), target=TARGET, resume=earlier, studio=cpu)
+        return {"size": made.artwork.size} | {name: getattr(made.artwork.layers[0], name) for name in look}
+
+    assert resumed() == {"size": (150, 200)} | look
+    told = {"blend": "paper", "invert": False, "shadow": 0.0}
+    assert resumed(size=100, **told) == {"size": (75, 100)} | {name: told[name] for name in look}
+
+
+def test_a_ground_replaces_the_photograph_under_a_masked_painting(collage):
+    painting = making.artwork(making.stroke_layer(mask=making.left_half()), backdrop=making.sample("cat"))
+    made = collage(target=TARGET, resume=painting, ground="red", count=1, patch_size=0.1, steps=0).artwork
+    assert render_artwork(made)[0, :, :, 80:].flatten(1).median(1).values.tolist() == [1, 0, 0]
+
+
+def test_a_collage_with_every_patch_deleted_keeps_its_library(cpu):
+    emptied = making.patch_layer(0)
+    settings = CollageSettings(steps=0, count=5)
+    (layer,) = make_collage(None, settings, target=TARGET, resume=making.artwork(emptied), studio=cpu).artwork.layers
+    assert layer.cutouts == emptied.cutouts and len(layer) == 5
+
+
+def test_a_speck_at_its_natural_size_can_still_be_seen(cpu):
+    cutouts = (making.square("red", 1), making.square("white", 2000))
+    task = Task(
+        CollageSettings(natural_sizes=True), cutouts, None, (), (), None, making.artwork(), None, (9, 9), 9, None
+    )
+    least, most = Sampler(task, cpu.generator(0)).size_range()
+    assert most < 30 * least
