@@ -46,15 +46,21 @@ class PatchLibrary(Node):
 
     @classmethod
     def fingerprint_inputs(cls, folder: list[str] | None = None, **_: Any) -> str:
-        return folders.fingerprint(folders.picture_folders().get(folder[0] if folder else _NO_FOLDER))
+        return "".join(folders.fingerprint(folders.picture_folders().get(name)) for name in folder or ())
+
+    @classmethod
+    def validate_inputs(cls, folder: list[str] | None = None) -> bool:
+        """A shared workflow may name a folder that is missing here, and never run this node. `run` refuses it."""
+        return True
 
     @classmethod
     def run(cls, studio: HostStudio, **lists: list[Any]) -> io.NodeOutput:
         first = {name: values[0] for name, values in lists.items() if values}
         settings, found = read(core.LibrarySettings, first), list(lists.get("library", ()))
-        if first.get("folder", _NO_FOLDER) != _NO_FOLDER:
-            folder = folders.pick(folders.picture_folders(), first["folder"], "folder")
-            found.append(core.Library.from_folder(folder, settings, studio=studio))
+        for name in lists.get("folder", ()):
+            if name != _NO_FOLDER:
+                folder = folders.pick(folders.picture_folders(), name, "folder")
+                found.append(core.Library.from_folder(folder, settings, studio=studio))
         if "images" in first:
             pictures = [picture for image in lists["images"] for picture in sockets.pictures(image)]
             invert, masks = first.get("invert_masks", False), list[Any]()
@@ -87,15 +93,19 @@ class PromptRegions(Node):
                 invert_switch("mask"),
             ],
             outputs=[REGIONS.Output("regions")],
+            is_input_list=True,  # a list of masks is one composition, as a batch is
         )
 
     @classmethod
-    def run(cls, _: HostStudio, prompts: str, regions: tuple = (), library: Any = None, **inputs: Any) -> io.NodeOutput:
-        if "mask" not in inputs:
-            return io.NodeOutput((*regions, *core.grid_regions(prompts, library)))
-        if not (masks := sockets.masks(inputs["mask"], inputs.get("invert_mask", False))):
+    def run(cls, studio: HostStudio, prompts: list[str], **lists: list[Any]) -> io.NodeOutput:
+        regions = [region for chained in lists.get("regions", ()) for region in chained]
+        invert = any(lists.get("invert_mask", ()))
+        masks = [mask for each in lists.get("mask", ()) for mask in sockets.masks(each, invert) or [None]]
+        if any(mask is None for mask in masks):
             raise core.AtelierError("The mask is empty: paint one in the mask editor, or disconnect it.")
-        return io.NodeOutput((*regions, *(core.mask_region(prompts, mask, library) for mask in masks)))
+        for _, prompt, mask, library in paired(studio, prompts, masks, lists.get("library", ())):
+            regions += core.grid_regions(prompt, library) if mask is None else [core.mask_region(prompt, mask, library)]
+        return io.NodeOutput(tuple(regions))
 
 
 class CollageOptimizer(StoppableNode):
@@ -115,7 +125,7 @@ class CollageOptimizer(StoppableNode):
                 io.Image.Input("target", optional=True, tooltip="A picture to match, instead of or beside prompts."),
                 io.Image.Input("background", optional=True, tooltip="A picture to paste on."),
                 ARTWORK.Input("resume", optional=True, tooltip="A collage to go on with, or a painting to paste over."),
-                *widgets(core.CollageSettings),
+                *widgets(core.CollageSettings, core.CollageSettings(invert=False)),
             ],
             outputs=[io.Image.Output("image"), ARTWORK.Output("artwork"), io.Image.Output("score_plot")],
             has_intermediate_output=True,  # so that the editor hears of a cached result too
@@ -126,6 +136,8 @@ class CollageOptimizer(StoppableNode):
         cls, studio: HostStudio, library: Any = None, regions: tuple = (), resume: Any = None, **inputs: Any
     ) -> io.NodeOutput:
         settings = read(core.CollageSettings, inputs)
+        if settings.blend == "keep" and not settings.invert:  # a switch has no third state for `keep`
+            settings = settings.but(invert=None)
         pictures = (sockets.pictures(inputs.get(name)) for name in ("target", "background"))
         made = [
             core.make_collage(

@@ -4,14 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..imaging.masks import as_mask
-from ..imaging.pictures import shrink
+from ..imaging.pictures import size_of, with_long_side
 from ..objectives.critic import Prompt
 from ..runtime import limits
 from ..runtime.errors import AtelierError
 from .library.library import Library
+
+_MASK_SIDE = 256  # px
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,10 @@ def grid_regions(text: str, library: Library | None = None) -> tuple[Region, ...
 
 def mask_region(prompt: str, mask: Tensor, library: Library | None = None) -> Region:
     """A prompt for wherever the mask is white."""
-    mask = shrink(as_mask(mask), 1024).cpu()
-    rows, columns = (mask[0, 0] > 0.1).nonzero(as_tuple=True)
+    mask = as_mask(mask).cpu()
+    # Each pixel keeps the most that it stands for, or a thin mark on a large mask would fade away.
+    mask = F.adaptive_max_pool2d(mask, with_long_side(size_of(mask), min(_MASK_SIDE, max(size_of(mask)))))
+    rows, columns = (mask[0, 0] > 0.1 * mask.max()).nonzero(as_tuple=True)
     if not tidy(prompt) or len(rows) == 0:
         raise AtelierError("A masked region needs a prompt, and a mask that is white somewhere.")
     height, width = mask.shape[2:]
@@ -58,7 +63,7 @@ def mask_region(prompt: str, mask: Tensor, library: Library | None = None) -> Re
         (int(columns.max()) + 1) / width,
         (int(rows.max()) + 1) / height,
     )
-    return Region(Prompt(tidy(prompt), box, mask), library)
+    return Region(Prompt(tidy(prompt), box, mask / mask.max()), library)
 
 
 def critic_prompts(prompt: str, regions: Sequence[Region], views: int) -> list[Prompt]:

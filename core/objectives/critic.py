@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..imaging.pictures import Size, resize, scaled, size_of
+from ..imaging.portable import grid_sample
 from ..runtime.devices import constant
 from ..runtime.memory import in_smaller_pieces
 from .clip import Clip
@@ -118,7 +119,7 @@ class Critic:
             across = math.sqrt((right - left) * (bottom - top) * math.prod(size_of(pictures)))
             if across > 1.3 * side:  # sampling alone would alias
                 seen = resize(seen, scaled(size_of(pictures), side / across))
-            sampled = F.grid_sample(seen.flatten(0, 1).expand(len(grid), -1, -1, -1), grid, align_corners=False)
+            sampled = grid_sample(seen.flatten(0, 1).expand(len(grid), -1, -1, -1), grid)
             views.append(sampled.unflatten(1, (-1, 4)).transpose(0, 1))
         colour, inside = torch.cat(views, 1).split([3, 1], 2)
         noise = torch.rand(colour.shape[1:], generator=self._generator, device=device).sub_(0.5)

@@ -269,3 +269,10 @@ def test_a_speck_at_its_natural_size_can_still_be_seen(cpu):
     )
     least, most = Sampler(task, cpu.generator(0)).size_range()
     assert most < 30 * least
+
+
+def test_a_thin_mark_on_a_large_mask_is_part_of_its_region():
+    mask = torch.zeros(1, 1, 200, 16000)
+    mask[..., :800], mask[..., 15000] = 1, 1
+    prompt = mask_region("a", mask).prompt
+    assert prompt.box[2] > 0.93 and prompt.mask[..., 128:].max() == 1

@@ -5,8 +5,10 @@ from PIL import Image
 from scipy import ndimage
 
 from ...imaging.pictures import with_long_side
+from ...runtime import limits
 
 _WORKING_SIDE = 1024  # px at which edges are found; the cut-out keeps its own pixels
+_SPECK = 25  # px², at that size: less is no object of its own
 _FAINT = 4  # of 255: alpha that doesn't count towards a cut-out's bounds
 
 
@@ -110,12 +112,12 @@ def masked(image: Image.Image, mask: Image.Image) -> list[Image.Image]:
     pixels = _small(image.convert("RGB"))
     alpha = np.asarray(mask.resize(pixels.shape[1::-1], Image.Resampling.BILINEAR), np.float32) / 255
     near = max(alpha.shape) // 100 * 2 + 1  # pieces this close belong to one object
-    groups, count = ndimage.label(ndimage.maximum_filter(alpha > 0.1, near))
-    sizes = ndimage.sum(alpha, groups, np.arange(1, count + 1))
+    groups, count = ndimage.label(ndimage.maximum_filter(alpha > 0.02, near))
+    sizes = np.append(0, ndimage.sum(alpha, groups, np.arange(1, count + 1)))
+    objects = sizes >= max(min(_SPECK, sizes.max()), 1e-6)
+    groups = _spread(groups, objects[groups])  # a speck goes with the nearest object
     colour = _spread(
         pixels, ndimage.binary_erosion(alpha > 0.9, border_value=1) | (ndimage.maximum_filter(alpha, 7) < 0.9)
     )
-    return [
-        _assembled(image, colour, alpha * (groups == g + 1))
-        for g in np.flatnonzero(sizes > 0.02 * sizes.max(initial=0))
-    ]
+    limits.at_most(int(objects.sum()), limits.CUTOUTS, "objects in one mask")
+    return [_assembled(image, colour, alpha * (groups == group)) for group in np.flatnonzero(objects)]

@@ -129,3 +129,10 @@ def test_a_damaged_set_is_read_whole_or_refused(tmp_path, data):
         assert [image.mode for image in read_patch_set(tmp_path / "set.npy")] == ["RGBA"] * 2
     except AtelierError as error:
         assert "set.npy" in str(error)
+
+
+def test_nothing_that_a_mask_marks_is_dropped():
+    mask = torch.zeros(1, 1, 300, 451)
+    mask[..., :200, :200], mask[..., 280:290, 400:410], mask[..., 230:232, 100:102] = 1, 1, 1
+    cutouts = Library.from_pictures([making.photo(side=451)], [mask]).cutouts
+    assert [cutout.image.size for cutout in cutouts] == [(200, 232), (10, 10)]
