@@ -6,6 +6,7 @@ from comfy_api.latest import io
 
 from .. import core
 from ..core.runtime.batches import paired
+from ..core.runtime.settings import setting
 from . import folders, sockets
 from .base import Node, StoppableNode, invert_switch, read, widgets
 from .editor import offer_to_editor
@@ -108,6 +109,16 @@ class PromptRegions(Node):
         return io.NodeOutput(tuple(regions))
 
 
+class _Widgets(core.CollageSettings):
+    """A switch has no third state, so in the graph a resumed collage's inversion is kept with its blend."""
+
+    invert: bool = setting(
+        False,
+        "Invert the patches' colours, so that sums darken like ink. The blend keep also keeps this.",
+        advanced=True,
+    )
+
+
 class CollageOptimizer(StoppableNode):
     """Moves, turns and tints cut-outs until they show your prompt or your picture."""
 
@@ -125,7 +136,7 @@ class CollageOptimizer(StoppableNode):
                 io.Image.Input("target", optional=True, tooltip="A picture to match, instead of or beside prompts."),
                 io.Image.Input("background", optional=True, tooltip="A picture to paste on."),
                 ARTWORK.Input("resume", optional=True, tooltip="A collage to go on with, or a painting to paste over."),
-                *widgets(core.CollageSettings, core.CollageSettings(invert=False)),
+                *widgets(_Widgets),
             ],
             outputs=[io.Image.Output("image"), ARTWORK.Output("artwork"), io.Image.Output("score_plot")],
             has_intermediate_output=True,  # so that the editor hears of a cached result too
@@ -136,7 +147,7 @@ class CollageOptimizer(StoppableNode):
         cls, studio: HostStudio, library: Any = None, regions: tuple = (), resume: Any = None, **inputs: Any
     ) -> io.NodeOutput:
         settings = read(core.CollageSettings, inputs)
-        if settings.blend == "keep" and not settings.invert:  # a switch has no third state for `keep`
+        if settings.blend == "keep" and not settings.invert:
             settings = settings.but(invert=None)
         pictures = (sockets.pictures(inputs.get(name)) for name in ("target", "background"))
         made = [

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..artwork import Patch
-from ..imaging.pictures import resize
+from ..imaging.pictures import opaque, resize
 from ..render.artworks import render_artwork
 from ..render.atlas import SHADOW, Atlas, level_for
 from ..render.blends import paste
@@ -27,7 +27,7 @@ class CollageGenerator:
         self.under = None
         if task.base.layers or task.base.backdrop:
             under = render_artwork(task.base, max(task.canvas), studio=studio.part(0, 0))
-            self.under = resize(under, task.canvas).to(studio.device)
+            self.under = resize(opaque(under), task.canvas).to(studio.device)
 
         # Every cut-out, at every size that a patch can reach.
         sizes = self.sampler.size_range() + (task.earlier.patches[:, Patch.SIZE].tolist() if task.earlier else [])

@@ -15,7 +15,7 @@ def test_resuming_keeps_the_look_on_defaults_and_a_saved_workflow_keeps_its_own(
             cat=CAT,
             first=("AtelierCollageOptimizer", {"target": ["cat", 0], "count": 9, "steps": 0, **look}),
             again=("AtelierCollageOptimizer", {"target": ["cat", 0], "resume": ["first", 1], "steps": 0, **inputs}),
-            save=("AtelierSaveArtwork", {"artwork": ["again", 1], "filename_prefix": "resumed"}),
+            save=("AtelierSaveArtwork", {"artwork": ["again", 1], "filename_prefix": "resumed", "format": "atelier"}),
         )
         artwork = core.load_artwork(server.output / outputs["save"]["text"][0])
         return artwork.layers[0].blend, artwork.layers[0].invert, max(artwork.size)
