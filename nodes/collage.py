@@ -101,9 +101,10 @@ class PromptRegions(Node):
     def run(cls, studio: HostStudio, prompts: list[str], **lists: list[Any]) -> io.NodeOutput:
         regions = [region for chained in lists.get("regions", ()) for region in chained]
         invert = any(lists.get("invert_mask", ()))
-        masks = [mask for each in lists.get("mask", ()) for mask in sockets.masks(each, invert) or [None]]
-        if any(mask is None for mask in masks):
+        batches = [sockets.masks(each, invert) for each in lists.get("mask", ())]
+        if not all(batches):
             raise core.AtelierError("The mask is empty: paint one in the mask editor, or disconnect it.")
+        masks = [mask for batch in batches for mask in batch]
         for _, prompt, mask, library in paired(studio, prompts, masks, lists.get("library", ())):
             regions += core.grid_regions(prompt, library) if mask is None else [core.mask_region(prompt, mask, library)]
         return io.NodeOutput(tuple(regions))
