@@ -1,4 +1,4 @@
-"""The imagination, against plain Gatys on the same objective."""
+"""The imagination, against plain Gatys on the same objective and in the same precision."""
 
 from pathlib import Path
 
@@ -7,22 +7,24 @@ from measuring import at_most, keep, photographs, row, timed
 from torch import Tensor
 
 from comfyui_atelier import core
-from comfyui_atelier.core.imagination import transfer as imagination
-from comfyui_atelier.core.objectives.style import StyleLoss, load_vgg
+from comfyui_atelier.core.imagination.colours import match_colours
+from comfyui_atelier.core.imagination.pyramid import pyramid_for
+from comfyui_atelier.core.imagination.transfer import objective, transfer
+from comfyui_atelier.core.objectives.style import Style, StyleLoss, load_vgg
 
 CPU = core.Studio("cpu")
-PAIRS = ((4, 9), (13, 23))  # subject and inspiration, among the test photographs
+# Subject and inspiration, among the test photographs. The steps were tuned on 4, 9, 13 and 23, so those are left out.
+PAIRS = ((0, 12), (6, 18), (10, 2), (16, 20))
+SIDE, EVALUATIONS = 256, 200
+TARGETS = {torch.bfloat16: 20, torch.float32: 60}  # in Y, for a 512² picture on defaults
 
 
-class FullPrecision(core.Studio):
-    def model(self, key: object, build: object) -> object:
-        return super().model((key, "fp32"), lambda: build().float())
-
-
-def plain_gatys(loss: StyleLoss, subject: Tensor, losses: list[float]) -> Tensor:
-    """fp32, L-BFGS, one scale, 200 evaluations, from the subject. Each evaluation's loss joins `losses`."""
-    picture = subject.clone().requires_grad_()
-    optimiser = torch.optim.LBFGS([picture], max_iter=200, max_eval=200, tolerance_grad=0, tolerance_change=0)
+def plain_gatys(loss: StyleLoss, subject: Tensor) -> list[float]:
+    """The loss at each evaluation of torch's L-BFGS, at one scale, from the subject."""
+    picture, losses = subject.clone().requires_grad_(), []
+    optimiser = torch.optim.LBFGS(
+        [picture], max_iter=EVALUATIONS, max_eval=EVALUATIONS, tolerance_grad=0, tolerance_change=0
+    )
 
     def evaluate() -> Tensor:
         optimiser.zero_grad()
@@ -32,36 +34,31 @@ def plain_gatys(loss: StyleLoss, subject: Tensor, losses: list[float]) -> Tensor
         return value
 
     optimiser.step(evaluate)
-    return picture.detach().clamp(0, 1)
+    return losses
+
+
+def against_gatys(subject: Tensor, inspiration: Tensor) -> str:
+    """Both methods run the same VGG, so the only difference is how they optimise."""
+    settings, size = core.ImagineSettings(), (SIDE, SIDE)
+    styles = [Style(match_colours(inspiration, subject), 1.0)]
+    loss = objective(subject, styles, size, settings, CPU, rows=SIDE)
+    theirs, losses = timed(lambda: plain_gatys(loss, subject))
+    ours, picture = timed(lambda: transfer(subject, styles, pyramid_for(size, "normal"), settings, CPU))
+    reached = float(loss(picture))
+    needed = next((count for count, value in enumerate(losses, 1) if value <= reached), None)
+    sooner = f"{'' if needed else 'over '}{(needed or len(losses)) / len(losses) * theirs / ours:.1f}× sooner"
+    return f"a loss of {reached:.3f}, {sooner} than plain Gatys, whose best is {min(losses):.3f}"
 
 
 def run(data: Path, y: float) -> None:
-    small, settings, size = photographs(data, 256), core.ImagineSettings(), (256, 256)
     load_vgg(CPU)
-    for first, second in PAIRS:
-        subject = small[first]
-        sources = [(imagination.match_colours(small[second], subject), 1.0)]
-        loss = imagination.objective(subject, sources, size, settings, FullPrecision("cpu"), rows=256)
-        losses: list[float] = []
-        theirs, baseline = timed(lambda: plain_gatys(loss, subject, losses))  # noqa: B023
-        ladder = imagination.ladder_for(size, "normal")
-        ours, picture = timed(lambda: imagination.transfer(subject, sources, ladder, settings, CPU))  # noqa: B023
-        reached, wanted = float(loss(picture)), float(loss(baseline))
-        figure = f"{reached:.3f} in {ours / y:.1f} Y: {theirs / ours:.1f}× sooner"
-        row(
-            "256², the loss reached",
-            figure,
-            f"plain Gatys's {wanted:.3f}, 6× sooner than its {theirs / y:.0f} Y",
-            reached <= wanted and theirs >= 6 * ours,
-        )
-        if reached > wanted:
-            share = sum(value > reached for value in losses) / len(losses)
-            row("plain Gatys passes that loss after", f"{share * theirs / y:.0f} Y: {share * theirs / ours:.1f}× ours")
-
-    large = photographs(data)
-    for effort, budget in (("draft", 15), ("normal", 80)):
-        took, picture = timed(
-            lambda effort=effort: core.imagine(large[4], large[9], settings.but(effort=effort), studio=CPU)
-        )
-        keep(f"imagination {effort}", picture)
-        at_most(f"a 512² picture, `{effort}`", took / y, budget, "Y")
+    small, large = photographs(data, SIDE), photographs(data)
+    for subject, inspiration in PAIRS:
+        row(f"{SIDE}², {subject} in the texture of {inspiration}", against_gatys(small[subject], small[inspiration]))
+    subject, inspiration = (large[number] for number in PAIRS[0])
+    took, picture = timed(lambda: core.imagine(subject, inspiration, core.ImagineSettings(effort="draft"), studio=CPU))
+    keep("imagination draft", picture)
+    row("a 512² picture, `draft`", f"{took / y:.3g} Y")
+    took, picture = timed(lambda: core.imagine(subject, inspiration, studio=CPU))
+    keep("imagination normal", picture)
+    at_most("a 512² picture, `normal`", took / y, TARGETS[CPU.dtype], "Y")

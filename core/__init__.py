@@ -13,7 +13,8 @@ from .export.settings import ExportSettings, RenderSettings, TimelapseSettings
 from .files.artwork_file import load_artwork, save_artwork
 from .files.images import load_picture, save_picture
 from .imagination.comparison import compare
-from .imagination.transfer import ImagineSettings, imagine
+from .imagination.run import imagine
+from .imagination.settings import ImagineSettings
 from .painting.artist import Artist, load_artist
 from .painting.decoding import DecodeSettings, decode
 from .painting.media import MEDIA

@@ -5,7 +5,7 @@ import torch
 from hypothesis import HealthCheck, settings
 
 from comfyui_atelier.core import Studio
-from comfyui_atelier.core.imagination import transfer
+from comfyui_atelier.core.imagination import pyramid
 
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -42,8 +42,8 @@ def two_threads():
 
 @pytest.fixture
 def short_draft(monkeypatch):
-    """Call it with the (side, steps) of each rung that an imagination's draft should climb."""
-    return lambda *rungs: monkeypatch.setitem(transfer.LADDERS, "draft", rungs)
+    """Call it with the (side, steps) of each level of an imagination's draft."""
+    return lambda *levels: monkeypatch.setitem(pyramid.STEPS, "draft", dict(levels))
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ from torch import Tensor
 
 from ..artwork import Artwork, Patch, PatchLayer
 from ..imaging.pictures import blur
-from ..optim.loop import Problem, after, hold_then_fall, optimize
+from ..optim.loop import Problem, optimize
 from ..optim.optimisers import Adam
+from ..optim.schedules import after, hold_then_fall
 from ..runtime.studio import Studio
 from . import evolution
 from .constraints import with_shared_gradients

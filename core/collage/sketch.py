@@ -13,8 +13,9 @@ from torch import Tensor
 
 from ..imaging.pictures import blur, resize, scaled, size_of
 from ..objectives.critic import Augmentation, Critic
-from ..optim.loop import Problem, after, hold_then_fall, optimize
+from ..optim.loop import Problem, optimize
 from ..optim.optimisers import Adam
+from ..optim.schedules import after, hold_then_fall
 from ..render.view import View
 from ..runtime.studio import Studio
 

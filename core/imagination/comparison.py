@@ -18,6 +18,9 @@ from ..runtime.studio import Studio
 
 _PICTURE_SIDE, _TICKS = 640, 44  # px, and ticks along the long side
 _FIELD_SIDE, _STRIP_PIXELS = 768, 2**17
+_TICK_LENGTH, _TICK_WIDTH = 0.55, 0.1  # at full strength, as shares of the ticks' spacing
+_TICK_TONE = 0.35  # dark enough to stand out in every hue
+_BACKDROP_BLACK, _BACKDROP_CONTRAST = 0.68, 0.32
 
 
 class Comparison(NamedTuple):
@@ -64,9 +67,9 @@ def _drawn(picture: Tensor, field: Tensor) -> Tensor:
         x * size[1] / columns / max(size),
         y[:, None] * size[0] / rows / max(size),
     )
-    ticks[..., Stroke.ANGLE], ticks[..., Stroke.LENGTH] = twice / 2, 0.55 * weight / _TICKS
-    ticks[..., Stroke.WIDTH], ticks[..., Stroke.OPACITY] = 0.1 * weight / _TICKS, 1
+    ticks[..., Stroke.ANGLE], ticks[..., Stroke.LENGTH] = twice / 2, _TICK_LENGTH * weight / _TICKS
+    ticks[..., Stroke.WIDTH], ticks[..., Stroke.OPACITY] = _TICK_WIDTH * weight / _TICKS, 1
     phases = per_channel((0, math.tau / 3, -math.tau / 3), picture)
-    ticks[..., Stroke.COLOUR] = (0.35 + 0.35 * (twice[:, None] + phases).cos()).permute(0, 2, 3, 1)
-    pale = 0.68 + 0.32 * luma(resize(picture, size))
+    ticks[..., Stroke.COLOUR] = (_TICK_TONE + _TICK_TONE * (twice[:, None] + phases).cos()).permute(0, 2, 3, 1)
+    pale = _BACKDROP_BLACK + _BACKDROP_CONTRAST * luma(resize(picture, size))
     return draw_strokes(ticks.flatten(1, 2), Medium(), pale, View.whole(size)).colour

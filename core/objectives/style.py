@@ -18,7 +18,9 @@ VGG = "vgg16.tv_in1k"
 _CONVOLUTIONS = {0: 64, 2: 64, 5: 128, 7: 128, 10: 256, 12: 256, 14: 256, 17: 512}
 _POOL_BEFORE = (5, 10, 17)
 _STYLE = {0: 0.5, 5: 1.0, 10: 1.0, 17: 0.7}  # relu1_1 to relu4_1, and their weights
-_HALO = 48
+HALO = 48  # rows of context around a strip: relu4_1's reach, rounded up to its stride
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
+_SMOOTHNESS_WEIGHT = 20  # against pixel noise, which VGG barely sees
 
 
 class Vgg(nn.Module):
@@ -34,7 +36,7 @@ class Vgg(nn.Module):
         )
 
     def forward(self, picture: Tensor) -> list[Tensor]:
-        x = (picture - per_channel((0.485, 0.456, 0.406), picture)) / per_channel((0.229, 0.224, 0.225), picture)
+        x = (picture - per_channel(_MEAN, picture)) / per_channel(_DEVIATION, picture)
         # Zero padding would draw a frame around the picture.
         x = F.pad(x, (1, 1, 1, 1), mode="replicate")
         x = x.to(next(self.parameters()).dtype, memory_format=torch.channels_last)
@@ -70,7 +72,7 @@ def features(vgg: Vgg, picture: Tensor, rows: int) -> Features:
         counts = [(picture.shape[2] >> depth) * (picture.shape[3] >> depth) for depth in range(len(maps))]
         return Features([_Gram.apply(each, count) for each, count in zip(maps, counts, strict=True)], maps[-1])
 
-    strips = in_strips(of_strip, picture, rows, _HALO)
+    strips = in_strips(of_strip, picture, rows, HALO)
     if len(strips) == 1:
         return strips[0]
     grams = [torch.stack(layer).sum(0) for layer in zip(*(strip.grams for strip in strips), strict=True)]
@@ -97,17 +99,20 @@ class _Gram(torch.autograd.Function):
         return (pixels @ both.to(pixels.dtype)).permute(0, 3, 1, 2), None
 
 
+class Style(NamedTuple):
+    picture: Tensor
+    weight: float
+
+
 class StyleLoss:
     """The imagination's objective at one resolution."""
 
-    def __init__(
-        self, vgg: Vgg, subject: Tensor, inspirations: Sequence[tuple[Tensor, float]], strength: float, rows: int
-    ) -> None:
+    def __init__(self, vgg: Vgg, subject: Tensor, styles: Sequence[Style], strength: float, rows: int) -> None:
         self._vgg, self._strength, self._rows = vgg, strength, rows
         with torch.no_grad():
             self._content = features(vgg, subject, rows).content.float()
-            total = sum(weight for _, weight in inspirations)
-            each = [[g * (weight / total) for g in features(vgg, p, rows).grams] for p, weight in inspirations]
+            total = sum(weight for _, weight in styles)
+            each = [[g * (weight / total) for g in features(vgg, p, rows).grams] for p, weight in styles]
             self._grams = [torch.stack(layer).sum(0) for layer in zip(*each, strict=True)]
             # Each layer counts by its relative error, so that any inspiration pulls about as hard.
             self._weights = [w / (g.square().sum() + 1) for w, g in zip(_STYLE.values(), self._grams, strict=True)]
@@ -118,9 +123,8 @@ class StyleLoss:
         pairs = zip(grams, self._grams, self._weights, strict=True)
         style = torch.stack([(gram - wanted).square().sum() * weight for gram, wanted, weight in pairs]).sum()
         likeness = F.mse_loss(content.float(), self._content) * self._content_weight
-        return self._strength * style + likeness + _roughness(picture)
+        return self._strength * style + likeness + _SMOOTHNESS_WEIGHT * _total_variation(picture)
 
 
-def _roughness(picture: Tensor) -> Tensor:
-    """Pixel noise, which VGG barely sees."""
-    return 20 * (picture.diff(dim=2).square().mean() + picture.diff(dim=3).square().mean())
+def _total_variation(picture: Tensor) -> Tensor:
+    return picture.diff(dim=2).square().mean() + picture.diff(dim=3).square().mean()

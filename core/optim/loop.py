@@ -6,7 +6,6 @@ On an accelerator a step keeps its shapes and never reads from the device, so CU
 import math
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -14,21 +13,13 @@ import torch
 from torch import Tensor
 
 from ..runtime.errors import AtelierError
-from ..runtime.memory import roomy_heap
 from ..runtime.studio import Studio
 from .cuda_graph import GraphedStep
 from .optimisers import Optimiser
+from .schedules import cosine
 
-REPORT_SECONDS = 0.25
-
-
-def cosine(fraction: float) -> float:
-    return 0.02 + 0.49 * (1 + math.cos(math.pi * fraction))
-
-
-def hold_then_fall(hold: float) -> Callable[[float], float]:
-    """A schedule that keeps the full step size for a share of the run, then falls in a line."""
-    return lambda fraction: min(1.0, (1.01 - fraction) / (1 - hold))
+REPORT_SECONDS = 0.25  # between reports, each of which waits for the device
+_FP16_LOSS_SCALE = 2.0**14  # small gradients underflow in fp16. It halves whenever they overflow instead.
 
 
 class Capacity(Protocol):
@@ -54,18 +45,11 @@ class Problem:
     capacity: Capacity | None = None
 
 
-def after(steps: int) -> Callable[[int], float]:
-    return lambda done: done / steps if steps else 1.0
-
-
 def optimize(problem: Problem, studio: Studio) -> Tensor:
     """Run until done or stopped, and return the values."""
     step = _Step(problem, studio)
     done, reported = 0, -math.inf
-    with ExitStack() as stack:
-        if not studio.asynchronous:
-            stack.enter_context(roomy_heap())
-        run = stack.enter_context(GraphedStep(step, studio.device, problem.generator, capture=not problem.share))
+    with GraphedStep(step, studio.device, problem.generator, capture=not problem.share) as run:
         fraction = problem.progress(done)
         while fraction < 1 and not studio.stopping():
             studio.check()
@@ -93,26 +77,25 @@ class _Step:
         self._overflowed = (
             problem.capacity.overflowed if problem.capacity else torch.zeros((), dtype=torch.bool, device=studio.device)
         )
-        self._fraction, self._pace, self._loss, self._lost = torch.zeros(4, device=studio.device)
-        self._bad = True
-        # Small gradients underflow in fp16. The scale halves whenever they overflow instead.
-        scale = 2.0**14 if studio.dtype == torch.float16 else 1.0
-        self._scale = torch.full((), scale, device=studio.device)
+        self._fraction, self._step_scale, self._loss, self._lost = torch.zeros(4, device=studio.device)
+        self._not_finite = True
+        scale = _FP16_LOSS_SCALE if studio.dtype == torch.float16 else 1.0
+        self._loss_scale = torch.full((), scale, device=studio.device)
 
     def prepare(self, fraction: float) -> None:
         self._fraction.fill_(fraction)
-        self._pace.fill_(self.problem.schedule(fraction) * self.problem.optimiser.correction())
+        self._step_scale.fill_(self.problem.schedule(fraction) * self.problem.optimiser.correction())
 
     def __call__(self) -> None:
         problem, overflowed = self.problem, self._overflowed.zero_()
         values = problem.optimiser.values.detach().requires_grad_()
         loss = problem.loss(values, self._fraction.clone())
-        gradient = torch.autograd.grad(loss * self._scale, values)[0] / self._scale
+        gradient = torch.autograd.grad(loss * self._loss_scale, values)[0] / self._loss_scale
         if problem.share:
             problem.share(gradient.masked_fill_(overflowed, math.nan))  # so that all skip the step together
         finite = gradient.sum().isfinite()
-        problem.optimiser.update(gradient, self._pace, (finite & ~overflowed).float())
-        self._scale.copy_(torch.where(finite, self._scale, self._scale / 2).clamp_(min=1))
+        problem.optimiser.update(gradient, self._step_scale, (finite & ~overflowed).float())
+        self._loss_scale.copy_(torch.where(finite, self._loss_scale, self._loss_scale / 2).clamp_(min=1))
         self._loss.copy_(loss.detach())
         self._lost += overflowed
 
@@ -125,7 +108,7 @@ class _Step:
 
     def checked_loss(self) -> float:
         """One bad step is merely skipped. Two reports in a row, or the very first, mean that all are bad."""
-        was_bad, self._bad = self._bad, not math.isfinite(loss := float(self._loss))
-        if was_bad and self._bad:
+        before, self._not_finite = self._not_finite, not math.isfinite(loss := float(self._loss))
+        if before and self._not_finite:
             raise AtelierError("The loss is not a number, so a model file is probably damaged.")
         return loss

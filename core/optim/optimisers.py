@@ -6,21 +6,25 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor
 
+_LARGEST_GRADIENT = 1e9  # much more would square to infinity
+_ADAM_EPSILON = 1e-15  # far below the usual, since a small mark's gradient is tiny too
+_LEAST_COSINE = 1e-4  # between a step and the change of gradient, for L-BFGS to trust their curvature
+
 
 class Optimiser(ABC):
     def __init__(self, values: Tensor) -> None:
         self.values, self.steps = values.detach().clone(), 0
 
     def correction(self) -> float:
-        """A factor on the next step's pace."""
+        """A factor on the next step's size."""
         return 1.0
 
-    def update(self, gradient: Tensor, pace: Tensor, valid: Tensor) -> None:
+    def update(self, gradient: Tensor, step_scale: Tensor, valid: Tensor) -> None:
         """`valid` is 1, or 0 for a step that must change nothing."""
-        self._move(gradient.nan_to_num(0, 0, 0).clamp_(-1e9, 1e9), pace, valid)  # more would square to infinity
+        self._move(gradient.nan_to_num(0, 0, 0).clamp_(-_LARGEST_GRADIENT, _LARGEST_GRADIENT), step_scale, valid)
 
     @abstractmethod
-    def _move(self, gradient: Tensor, pace: Tensor, valid: Tensor) -> None: ...
+    def _move(self, gradient: Tensor, step_scale: Tensor, valid: Tensor) -> None: ...
 
 
 class Adam(Optimiser):
@@ -60,10 +64,12 @@ class Adam(Optimiser):
         first, second = (1 - beta ** (self.steps + 1) for beta in self.betas)
         return math.sqrt(second) / first
 
-    def _move(self, gradient: Tensor, pace: Tensor, valid: Tensor) -> None:
+    def _move(self, gradient: Tensor, step_scale: Tensor, valid: Tensor) -> None:
         self.mean.lerp_(gradient, valid * (1 - self.betas[0]))
         self.variance.lerp_(gradient.square_(), valid * (1 - self.betas[1]))
-        self.values.addcdiv_(self.mean * (self.rate * (pace * valid)), self.variance.sqrt().add_(1e-15), value=-1)
+        self.values.addcdiv_(
+            self.mean * (self.rate * (step_scale * valid)), self.variance.sqrt().add_(_ADAM_EPSILON), value=-1
+        )
         if self.bounds:
             self.values.clamp_(*self.bounds)
 
@@ -79,19 +85,19 @@ class Lbfgs(Optimiser):
         super().__init__(values.contiguous())
         count = values.numel()
         self._longest = longest_step * math.sqrt(count)
-        self._steps, self._changes = values.new_zeros(2, memory, count)  # rings
+        self._steps, self._changes = values.new_zeros(2, memory, count)  # ring buffers
         self._inverse, self._curvatures = values.new_zeros(memory, memory), values.new_zeros(memory)
         self._oldest = torch.zeros(1, dtype=torch.int64, device=values.device)
         self._step, self._gradient = values.new_zeros(2, count)  # the last ones
         self._scale = values.new_full((), 1e9)  # so the first step is as long as allowed
 
-    def _move(self, gradient: Tensor, pace: Tensor, valid: Tensor) -> None:
+    def _move(self, gradient: Tensor, step_scale: Tensor, valid: Tensor) -> None:
         gradient = gradient.flatten()
         self._remember((gradient - self._gradient) * valid)
         weights = self._inverse @ (self._steps @ gradient)
         step = (gradient - weights @ self._changes) * self._scale
         step += ((self._curvatures * weights - self._changes @ step) @ self._inverse) @ self._steps
-        step *= -valid * pace.minimum(self._longest / (step.norm() + 1e-30))
+        step *= -valid * step_scale.minimum(self._longest / (step.norm() + 1e-30))
         self.values += step.nan_to_num_(0, 0, 0).view_as(self.values)
         self._step.lerp_(step, valid)
         self._gradient.lerp_(gradient, valid)
@@ -99,7 +105,7 @@ class Lbfgs(Optimiser):
     def _remember(self, change: Tensor) -> None:
         """Replace the oldest pair. One that doesn't curve upwards leaves a blank."""
         curvature, row = self._step @ change, self._oldest
-        upwards = curvature > 1e-4 * self._step.norm() * change.norm() + 1e-20
+        upwards = curvature > _LEAST_COSINE * self._step.norm() * change.norm() + 1e-20
         self._steps.index_copy_(0, row, self._step[None])
         self._changes.index_copy_(0, row, change[None])
         self._curvatures.index_copy_(0, row, curvature[None])

@@ -11,8 +11,8 @@ from ..artwork import Medium, Stroke
 from ..imaging.pictures import blur, luma
 from ..objectives.dirdist import direction_field, log_dirdist
 from ..objectives.pixels import squared_error
-from ..optim.loop import hold_then_fall
 from ..optim.optimisers import Adam
+from ..optim.schedules import hold_then_fall
 from ..render.capacity import capacity_for
 from ..runtime.memory import in_smaller_pieces
 from ..runtime.studio import Studio

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from ..artwork import Medium, Stroke
-from ..optim.loop import Problem, after, cosine, optimize
+from ..optim.loop import Problem, optimize
 from ..optim.optimisers import Adam
+from ..optim.schedules import after, cosine
 from ..render.paintings import draw_painting
 from ..render.strokes import EDGE
 from ..render.view import View

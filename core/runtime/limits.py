@@ -11,6 +11,7 @@ CUTOUTS = 5_000  # in one library
 BRUSHES = 32  # scans of brush marks in one medium
 LAYERS = 64  # in one artwork
 STEPS = 100_000  # of one optimisation
+INSPIRATIONS = 16  # in one imagination
 REGIONS = 64  # prompts in one composition
 PAIRS = 50_000_000  # (tile, mark) overlaps in one render
 PSD_PIXELS = 1_000_000_000  # of all the layers of one PSD

@@ -1,10 +1,7 @@
-"""Keeping memory at hand for a job, and what to do when it runs out."""
+"""What to do when memory runs out."""
 
-import ctypes
-import platform
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from typing import TypeVar
 
 import torch
@@ -17,7 +14,6 @@ T = TypeVar("T")
 _EXHAUSTED = re.compile(
     r"out of memory|allocate memory|not enough memory|bad_alloc|ALLOC_FAILED|could not \w+ a primitive$"
 )
-_BLOCK, _BLOCKS = 30 * 2**20, 64  # glibc maps a block of over 32 MiB apart from its heap
 
 
 class OutOfMemory(AtelierError, MemoryError):
@@ -53,29 +49,3 @@ def in_smaller_pieces(work: Callable[[int], T], size: int, least: int = 1) -> T:
         if size <= least:
             raise OutOfDeviceMemory if on_device else OutOfMemory
         size = max(size // 2, least)
-
-
-@contextmanager
-def roomy_heap() -> Iterator[None]:
-    """Within this, memory that one step frees stays mapped for the next. Afterwards it goes back to the system.
-
-    glibc gives up the top of its heap whenever that is free, and faulting it back in can take a fifth of a step.
-    So one block is held above a gap. Neither is written to, so they cost only addresses, and unlike `mallopt`
-    this leaves no setting of the process changed.
-    """
-
-    def block() -> torch.Tensor:
-        return torch.empty(_BLOCK, dtype=torch.uint8)
-
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    held = []
-    with suppress(RuntimeError):  # under a cap on addresses, the job may still fit without it
-        block()  # once glibc has seen a block of this size freed, it takes the next from its heap
-        held = [block() for _ in range(_BLOCKS)][-1:]
-    try:
-        yield
-    finally:
-        held.clear()
-        ctypes.CDLL(None).malloc_trim(0)

@@ -9,9 +9,9 @@ NODE_CLASS_MAPPINGS = {}
 
 def shorten(prompt):
     (imagination,) = (
-        module for name, module in list(sys.modules.items()) if name.endswith(".core.imagination.transfer")
+        module for name, module in list(sys.modules.items()) if name.endswith(".core.imagination.pyramid")
     )
-    imagination.LADDERS["draft"] = ((128, 4),)
+    imagination.STEPS["draft"] = {128: 4}
     return prompt
 
 

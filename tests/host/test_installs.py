@@ -29,8 +29,8 @@ assert sys.modules[main.__module__].__file__.startswith(folder) and "comfy" not 
 FEWER_STEPS = """
 from functools import partial
 from comfyui_atelier.core import cli
-from comfyui_atelier.core.imagination import transfer
-transfer.LADDERS["draft"] = ((128, 4),)
+from comfyui_atelier.core.imagination import pyramid
+pyramid.STEPS["draft"] = {128: 4}
 cli.commands.demo.CollageSettings = partial(cli.commands.demo.CollageSettings, steps=4, views=1)
 cli.commands.demo.PaintSettings = partial(cli.commands.demo.PaintSettings, strokes=500)
 """

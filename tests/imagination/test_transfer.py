@@ -77,6 +77,21 @@ def test_a_mask_and_a_large_subject(imagined):
     assert making.difference(first[..., :45], subject[..., :45]) > 0.02
 
 
+def test_a_mask_that_hides_everything_is_refused_before_the_model_loads(cpu):
+    cpu.model = None
+    left = from_image(making.left_half(SUBJECT.shape[2:]))
+    for subject, mask in ((SUBJECT, torch.zeros(1, 1, 64, 64)), (torch.cat([SUBJECT, left], 1), 1 - left)):
+        with pytest.raises(AtelierError, match="nothing to imagine"):
+            imagine(subject, SUBJECT, mask=mask, studio=cpu)
+
+
+def test_an_inspiration_may_be_a_pil_image(cpu, short_draft):
+    short_draft((32, 2))
+    settings, gravel = ImagineSettings(effort="draft"), making.sample("gravel")
+    found, wanted = (imagine(SUBJECT, each, settings, studio=cpu) for each in (gravel, [from_image(gravel)]))
+    assert torch.equal(found, wanted)
+
+
 def test_strips_give_the_same_loss_and_gradient(cpu):
     subject = making.photo("astronaut", 200)
     picture = subject.roll(3, 2).requires_grad_()

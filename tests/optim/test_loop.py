@@ -7,8 +7,9 @@ import torch
 
 from comfyui_atelier.core import AtelierError, Medium, Studio
 from comfyui_atelier.core.artwork import Stroke
-from comfyui_atelier.core.optim.loop import Problem, after, optimize
+from comfyui_atelier.core.optim.loop import Problem, optimize
 from comfyui_atelier.core.optim.optimisers import Adam, Lbfgs
+from comfyui_atelier.core.optim.schedules import after
 from comfyui_atelier.core.render.capacity import capacity_for
 from comfyui_atelier.core.render.strokes import draw_strokes
 from comfyui_atelier.core.render.view import View

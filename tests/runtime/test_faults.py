@@ -86,27 +86,6 @@ def test_under_a_real_cap_on_memory_a_small_job_runs_and_a_large_one_is_refused(
     assert torch.equal(found.layers[0].strokes, wanted.layers[0].strokes)
 
 
-KEEPS_ITS_PAGES = """
-import resource, psutil, torch
-from comfyui_atelier.core.runtime.memory import roomy_heap
-step = lambda: [torch.ones(2**21) for _ in range(20)]
-faults = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-with roomy_heap():
-    for _ in range(3): step()
-    before, inside = faults(), psutil.Process().memory_info().rss
-    for _ in range(5): step()
-    print(faults() - before)
-print(inside - psutil.Process().memory_info().rss)
-"""
-
-
-@on_linux
-def test_steps_reuse_their_pages_and_give_them_back_afterwards():
-    faults, returned = map(int, subprocess.check_output([sys.executable, "-c", KEEPS_ITS_PAGES]).split())
-    pages_in_a_step = 20 * 2**23 // resource.getpagesize()
-    assert faults < pages_in_a_step / 2 and returned > 19 * 2**23
-
-
 WRITERS = [
     "render a.atelier -o old.png",
     "render a.atelier -o old.svg",

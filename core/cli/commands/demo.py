@@ -6,7 +6,8 @@ from ...artwork import Artwork
 from ...collage.optimizer import make_collage
 from ...collage.settings import CollageSettings
 from ...export.formats import export_artwork
-from ...imagination.transfer import ImagineSettings, imagine
+from ...imagination.run import imagine
+from ...imagination.settings import ImagineSettings
 from ...imaging.pictures import from_image
 from ...imaging.samples import sample
 from ...painting.artist import load_artist

@@ -6,7 +6,8 @@ from typing import Any
 from ...files.images import load_picture, read_dpi, save_picture
 from ...files.picture_formats import picture_format
 from ...imagination.comparison import compare
-from ...imagination.transfer import ImagineSettings, imagine
+from ...imagination.run import imagine
+from ...imagination.settings import ImagineSettings
 from ...imaging.pictures import output_size, size_of
 from ...runtime.studio import Studio
 from ..arguments import (

@@ -15,8 +15,9 @@ from torch.func import functional_call
 from ...artwork import Medium
 from ...imaging.pictures import resize
 from ...imaging.plot import plot
-from ...optim.loop import Problem, cosine, optimize
+from ...optim.loop import Problem, optimize
 from ...optim.optimisers import Adam
+from ...optim.schedules import cosine
 from ...render.capacity import capacity_for
 from ...runtime.errors import AtelierError
 from ...runtime.jobs import job
