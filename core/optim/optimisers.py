@@ -106,11 +106,9 @@ class Lbfgs(Optimiser):
         """Replace the oldest pair. One that doesn't curve upwards leaves a blank."""
         curvature, row = self._step @ change, self._oldest
         upwards = curvature > _LEAST_COSINE * self._step.norm() * change.norm() + 1e-20
-        self._steps.index_copy_(0, row, self._step[None])
-        self._changes.index_copy_(0, row, change[None])
-        self._curvatures.index_copy_(0, row, curvature[None])
+        self._steps[row], self._changes[row], self._curvatures[row] = self._step, change, curvature
         self._inverse.index_fill_(0, row, 0).index_fill_(1, row, 0)
         column = (-self._inverse @ (self._steps @ change)).index_fill_(0, row, 1)
-        self._inverse.index_copy_(1, row, torch.where(upwards, column / curvature, 0)[:, None])
+        self._inverse[:, row] = torch.where(upwards, column / curvature, 0)[:, None]
         self._scale.copy_(torch.where(upwards, curvature / (change @ change), self._scale))
         row.add_(1).remainder_(len(self._steps))

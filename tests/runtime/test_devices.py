@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from pathlib import Path
 
 import making
@@ -14,6 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from comfyui_atelier import core
+from comfyui_atelier.core.imagination import colours
+from comfyui_atelier.core.imaging import portable
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
 from comfyui_atelier.core.optim import loop
@@ -70,7 +73,7 @@ JOBS = {
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("triton", [True, False])
-@pytest.mark.parametrize("name", JOBS)
+@pytest.mark.parametrize("name", [name for name in JOBS if name != "sketched collage"])
 def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypatch):
     wanted = JOBS[name](RandomWeights("cpu"), tmp_path / "cpu")
     if not triton:
@@ -79,8 +82,20 @@ def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypa
         found = JOBS[name](RandomWeights("cuda"), tmp_path / "cuda")
     # The two devices draw different random numbers, so the pictures are compared by their quality.
     assert found.shape == wanted.shape and found.device.type == "cpu"
-    slack = 0.15 if name == "sketched collage" else 0.005  # it never saw the photograph
-    assert making.difference(found, making.photo()) < 1.3 * making.difference(wanted, making.photo()) + slack
+    assert making.difference(found, making.photo()) < 1.3 * making.difference(wanted, making.photo()) + 0.005
+
+
+def test_a_collage_takes_the_colour_that_its_prompt_names(device, monkeypatch):
+    """Random weights know no words, so here a colour's name means what the model sees in a picture of it."""
+    studio = RandomWeights(device)
+    clip, plain = load_clip(DEFAULT_MODEL, studio), torch.eye(3, device=device)[[0, 2], :, None, None]
+    red, blue = clip.see(plain.expand(-1, -1, clip.side, clip.side))
+    monkeypatch.setattr(
+        clip, "read", lambda texts: torch.stack([(red - blue) * (("red" in t) - ("blue" in t)) for t in texts])
+    )
+    pictures = [collage(target=False, prompt=prompt, steps=5)(studio, None) for prompt in ("red", "blue")]
+    redness = [float((picture[:, 0] - picture[:, 2]).mean()) for picture in pictures]
+    assert redness[0] > redness[1] + 0.1
 
 
 @pytest.mark.gpu
@@ -157,12 +172,25 @@ class Watcher(TorchDispatchMode):
     def __init__(self):
         super().__init__()
         self.operations, self.waits, self.types = [], [], set()
+        self.paused = False
+
+    def unwatched(self, function):
+        def call(*arguments):
+            self.paused = True
+            try:
+                return function(*arguments)
+            finally:
+                self.paused = False
+
+        return call
 
     def names(self):
         return {name for name, *_ in self.operations}
 
     def __torch_dispatch__(self, function, _, arguments=(), keywords=None):
         result = function(*arguments, **(keywords or {}))
+        if self.paused:
+            return result
         name, made = function.__name__, [each for each in tree_leaves(result) if isinstance(each, torch.Tensor)]
         self.operations.append((name, *(each.shape for each in made)))
         self.types |= {each.dtype for each in made}
@@ -189,6 +217,9 @@ def test_steps_keep_their_shapes_and_wait_only_to_report(name, short_draft, tmp_
     short_draft((64, 30))  # enough for L-BFGS's memory to wrap
     studio = RandomWeights("cpu")
     studio.asynchronous = True
+    monkeypatch.setattr(portable, "DEVICES_WITH_GAPS", ("cpu",))
+    for module, on_the_cpu in ((portable, "_resampling_matrix"), (colours, "_principal_axes")):
+        monkeypatch.setattr(module, on_the_cpu, watcher.unwatched(getattr(module, on_the_cpu)))
     with watcher:
         JOBS[name](studio, tmp_path)
 
@@ -200,7 +231,7 @@ def test_steps_keep_their_shapes_and_wait_only_to_report(name, short_draft, tmp_
         assert len(watcher.waits[steps[0][1][1] : steps[-1][2][1]]) <= (6 if name == "flat" else 0)
         assert len({tuple(watcher.operations[begun[0] : ended[0]]) for _, begun, ended in steps}) == 1
     assert torch.float64 not in watcher.types
-    assert not watcher.names() & missing_on_mps()
+    assert not lacking_on_mps(watcher.names())
 
 
 def test_the_plain_renderer_uses_nothing_that_mps_lacks():
@@ -213,7 +244,20 @@ def test_the_plain_renderer_uses_nothing_that_mps_lacks():
     with fused.plain_torch(), Watcher() as watcher:
         under = draw_strokes(strokes, core.MEDIA["oil"], torch.zeros(()), view).colour
         paste(patches, torch.arange(3)[None], atlas, Paste("paper", 1), under, view)[0].sum().backward()
-    assert torch.float64 not in watcher.types and not watcher.names() & missing_on_mps()
+    assert torch.float64 not in watcher.types and not lacking_on_mps(watcher.names())
+
+
+# Operators that MPS has now but lacked in torch 2.5, by that version's table, less those that no picture needs.
+# Adaptive pooling was there, but only between sizes that divide.
+LATE_ON_MPS = re.compile(
+    r"_upsample_\w+_aa|upsample_bicubic2d|grid_sampler_2d_backward|_adaptive_avg_pool2d|index_copy|index_reduce"
+    r"|scatter_reduce|unfold_backward|_cdist_backward|_cumm(ax|in)|_logcumsumexp|_?linalg_(det|eigh|svd|solve|qr|lstsq)"
+    r"|kthvalue|nanmedian|_unique\.|unique_dim|nonzero_static|angle|sinc|erfc|\w+3d"
+)
+
+
+def lacking_on_mps(names):
+    return {name for name in names if name in missing_on_mps() or LATE_ON_MPS.match(name)}
 
 
 @functools.cache
