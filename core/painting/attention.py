@@ -14,6 +14,8 @@ from .scene import Box
 _SIDE = 256  # px of the maps
 _BORDER = 0.06  # of each side, whose colours are taken for the background's
 _OFF_CENTRE = 0.42  # the deviation of the preference for the middle, as a share of the side
+_SHARP_ENOUGH = 0.012  # busier texture than this counts for no more
+_WARMTH = 1.0  # what the colours of skin and fur add
 _FACE_RADII = (0.52, 0.66)  # of a head, across and down, in sides of its face
 # Where the eyes, the nose and the mouth are, and their radii, in sides of a face from its middle.
 _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
@@ -66,7 +68,7 @@ def saliency(picture: Tensor) -> Tensor:
     """`[1, 1, H, W]` in 0..1: what is sharp, unlike the borders in colour, and near the middle."""
     height, width = size_of(picture)
     tone = (luma(picture) + 0.03).sqrt()
-    sharp = blur((tone - blur(tone, 1.5)).abs(), 0.03 * _SIDE)
+    sharp = blur((tone - blur(tone, 1.5)).abs().clamp(max=_SHARP_ENOUGH), 0.03 * _SIDE)
     colours = blur(torch.cat([tone, 2 * (picture - luma(picture))], 1), 2.0)
     rows, columns = max(round(_BORDER * height), 1), max(round(_BORDER * width), 1)
     # A sitter runs off the bottom of the picture, so that border is not taken for background.
@@ -76,6 +78,11 @@ def saliency(picture: Tensor) -> Tensor:
     unlike = blur(nearest.view(1, 1, height, width), 0.03 * _SIDE)
     down, across = (torch.linspace(-0.5, 0.5, side, device=picture.device) / _OFF_CENTRE for side in (height, width))
     central = (-((down[:, None] + 0.15) ** 2 + across**2) / 2).exp()
+    # Skin of every tone, and most fur, lies between red and yellow, and is not a pure colour.
+    red, green, blue = blur(picture, 2.0).split(1, 1)
+    hue, purity = (green - blue) / (red - blue).clamp(min=0.01), (red - blue) / (red + 0.02)
+    warm = (1.5 - 3 * (hue - 0.45).abs()).clamp(0, 1) * (2 - 6 * (purity - 0.42).abs()).clamp(0, 1)
+    central = central * (1 + _WARMTH * blur(warm, 0.04 * _SIDE))
     score = ((sharp / (sharp.mean() + 1e-6) + 0.1) * (unlike / (unlike.mean() + 1e-6) + 0.3)).sqrt() * central
     return (score / (score.flatten().quantile(0.95) + 1e-6)).clamp(0, 1) ** 1.5
 

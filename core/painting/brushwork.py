@@ -8,9 +8,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..artwork import Medium, Stroke
-from ..imaging.pictures import LUMA, resize, size_of
-from ..runtime.devices import constant
+from ..imaging.pictures import resize, size_of
 from ..runtime.studio import Studio
 from . import constraints, tones
 from .attention import Attention, CloseUp
@@ -19,16 +17,14 @@ from .ground import underpainting
 from .scene import Scene
 from .schedule import plan
 from .settings import LEAST_STROKES
+from .surface import with_broken_colour, with_impasto
 from .technique import lay_pass
 
 _PREVIEW_SIDE = 384
-# A close-up's share of the strokes is this for each unit of its side, up to a limit; and there is one for all together.
-_SHARE_A_SIDE, _MOST_FOR_ONE, _MOST_FOR_ALL = 1.0, 0.3, 0.5
+_LEAST_FOR_ONE, _MOST_FOR_ONE, _MOST_FOR_ALL = 0.12, 0.3, 0.5  # a close-up's share of the strokes
+_SHARE_A_SIDE = 0.7  # what that gains for each unit of its side
 _CLOSE_UP_PASSES = 4
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
-_RESERVED = 0.85  # how much lighter the passes before leave a close-up's place, where paint can't be painted out
-_THICKEST, _THINNEST = 0.9, -0.85  # impasto in the lights, and in the darks
-_THIN_ON_SKIN = 0.7
 
 
 def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Studio) -> list[Tensor]:
@@ -43,7 +39,7 @@ def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Stud
     if parts and tones.only_adds(medium):
         size = size_of(attention.close_ups[0].focus)
         places = torch.stack([resize(part.focus, size) for part, _ in parts if part.focus is not None]).amax(0)
-        scene = replace(scene, reserved=_RESERVED * places)
+        scene = replace(scene, reserved=places)
     parts.insert(0, (scene, medium.strokes - first.shape[1] - sum(counts)))
 
     done = 0
@@ -52,12 +48,17 @@ def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Stud
         here = studio.part(done / medium.strokes, (done + count) / medium.strokes)
         passes += _passes(replace(painter, medium=own), part, scene, passes, count, here)
         done += count
-    return [constraints.on_palette(_with_impasto(each, medium, scene, attention), medium) for each in passes]
+    for touch in (with_impasto, with_broken_colour):
+        passes = [touch(each, medium, scene, attention.skin) for each in passes]
+    return [constraints.on_palette(each, medium) for each in passes]
 
 
 def _close_up_counts(close_ups: Sequence[CloseUp], strokes: int, scene: Scene) -> list[int]:
     painted = scene.spacing * math.sqrt(strokes)  # the side of a square with the painted area
-    shares = [each.weight * min(_SHARE_A_SIDE * math.sqrt(each.area) / painted, _MOST_FOR_ONE) for each in close_ups]
+    shares = [
+        each.weight * min(_LEAST_FOR_ONE + _SHARE_A_SIDE * math.sqrt(each.area) / painted, _MOST_FOR_ONE)
+        for each in close_ups
+    ]
     counts = [round(strokes * share * min(1, _MOST_FOR_ALL / sum(shares))) for share in shares]
     return [count * (count >= LEAST_STROKES) for count in counts]
 
@@ -88,16 +89,3 @@ def _passes(
             here.report(0 if painter.steps else len(laid) / len(stage), functools.partial(preview, strokes))
         done += refined(painter, Stage(scene, done, laid, stage[-1], preview), here) if painter.steps else strokes
     return done[len(earlier) :]
-
-
-def _with_impasto(strokes: Tensor, medium: Medium, scene: Scene, attention: Attention) -> Tensor:
-    """Paint is laid thick in the lights, and thin in the darks, on skin, and where it is blended."""
-    if not medium.impasto:
-        return strokes
-    tone = strokes[..., Stroke.COLOUR] @ constant(LUMA, strokes.device)
-    body = 1 + _THINNEST + (_THICKEST - _THINNEST) * tone**1.5
-    body = body / (1 + strokes[..., Stroke.SOFTNESS].square())
-    if attention.skin is not None:
-        body = body * (1 - _THIN_ON_SKIN * scene.at(attention.skin, strokes[:, :, None, :2])[..., 0])
-    impasto = (1 + strokes[..., Stroke.IMPASTO]) * (1 + medium.impasto * (body - 1)) - 1
-    return constraints.with_columns(strokes, Stroke.IMPASTO, impasto[..., None])

@@ -15,8 +15,8 @@ _SIDE = 384  # px at which an edge is measured
 _SCALES = (1.0, 0.8, 0.62, 0.48, 0.36, 0.26, 0.18, 0.1)  # of a stroke, tried in turn until it fits
 _SPILL = 0.45  # spacings that a stroke may pass the edge by, at most; each has its own share of that
 _DEEPEST_VIGNETTE = 0.2  # of the short side, from the middle of each edge
-_SQUAREST, _ROUNDEST = 14.0, 2.2  # a vignette is a superellipse with a power between these
-_RAGGED = 0.3  # how far its edge wanders, as a share of its depth
+_SQUAREST, _ROUNDEST = 24.0, 2.2  # a vignette is a superellipse with a power between these
+_RAGGED, _FADE = 0.3, 1.6  # how far its edge wanders, and how wide it is, as shares of its depth
 
 
 def clearance(mask: Tensor) -> Tensor:
@@ -24,7 +24,7 @@ def clearance(mask: Tensor) -> Tensor:
     from scipy import ndimage  # which would slow the host's start
 
     small = shrink(mask, _SIDE)[0, 0].cpu().numpy()
-    inside = small >= small.max() / 2
+    inside = small >= small.max() / 3
     if inside.all():
         return mask.new_ones(1, 1, 1, 1)
     distance = ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside)
@@ -51,11 +51,16 @@ def stopped_at_the_edge(strokes: Tensor, brush: Tensor, scene: Scene) -> tuple[T
 
 
 def vignette(amount: float, size: Size, seed: int) -> Tensor:
-    """A mask that leaves a ragged margin, from a thin border to an oval as `amount` goes from 0 to 1."""
+    """A mask that fades to a ragged margin, from a thin border to an oval as `amount` goes from 0 to 1."""
     height, width = with_long_side(size, _SIDE)
     depth = _DEEPEST_VIGNETTE * amount * min(height, width)
     power = _SQUAREST * (_ROUNDEST / _SQUAREST) ** amount
     down, across = (abs(np.arange(side) + 0.5 - side / 2) / (side / 2 - depth) for side in (height, width))
     inward = (1 - (down[:, None] ** power + across**power) ** (1 / power)) * min(height, width) / 2
-    wander = noise((_SIDE, _SIDE), 2.2, (0.06,), seed % 2**32)[0, :height, :width]
-    return resize(torch.from_numpy((inward + _RAGGED * depth * wander + 0.5).clip(0, 1)).float()[None, None], size)
+    wander, softness = (
+        noise((_SIDE, _SIDE), 2.4, (cutoff,), seed % 2**31 + number)[0, :height, :width]
+        for number, cutoff in enumerate((0.05, 0.008))
+    )
+    fade = 1 + _FADE * depth * np.exp(0.7 * softness)
+    mask = ((inward + _RAGGED * depth * wander) / fade + 0.5).clip(0, 1)
+    return resize(torch.from_numpy(mask).float()[None, None], size)

@@ -22,16 +22,17 @@ from .loss import SIGMA, PaperLoss
 from .networks import ArtistNetwork, Decoder
 from .refine import Canvas, Objective, Pace, refine
 from .relocation import relocate
-from .scene import Scene
+from .scene import Scene, as_fitted
 from .schedule import Pass
 from .settings import PaintSettings
 from .technique import Laid, lay_pass
+from .tones import up_to_wash
 
 # Steps of refinement. A style's each run the decoder; likeness takes its steps for every pass.
 STEPS = {
     "style": {"instant": 0, "quick": 30, "fine": 120},
     "fidelity": {"instant": 0, "quick": 100, "fine": 800},
-    "likeness": {"instant": 0, "quick": 20, "fine": 70},
+    "likeness": {"instant": 0, "quick": 15, "fine": 70},
 }
 # In `Canvas.units`: how far refining may take a stroke from where the artist put it.
 _STYLE_LEASH = PerNumber(
@@ -39,8 +40,8 @@ _STYLE_LEASH = PerNumber(
     colour=0.06, opacity=0.2, fade=0.2, softness=0.3,
 )  # fmt: skip
 _LIKENESS_LEASH = PerNumber(
-    place=2.0, angle=1.0, length=3.0, width=1.0, bend=1.0, wave=0.5, swell=0.6,
-    colour=0.25, opacity=0.4, fade=0.8, softness=1.5,
+    place=1.6, angle=0.7, length=2.2, width=0.7, bend=0.7, wave=0.3, swell=0.5,
+    colour=0.12, opacity=0.3, fade=0.5, softness=1.0,
 )  # fmt: skip
 _LEASH_A_STEP = 0.12
 _PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour
@@ -53,6 +54,7 @@ _LIKENESS_BRUSH, _LIKENESS_SPACING = 3.0, 10.0  # px: a pass is seen with its br
 _MOVE_EVERY, _MOVE_SHARE, _MOVE_UNTIL = 20, 0.06, 0.7  # steps; of the strokes; of the run
 _IMPORTANCE_WEIGHT = 4.0  # that the most important pixels gain
 _UNFOCUSED_WEIGHT = 0.3  # of the pixels around a close-up, which keep its strokes from straying
+_DARK_ADAPTATION = 0.25
 _HUE_WEIGHT = 1.5  # beside tone; a stroke of the wrong hue reads as a fleck
 _TOO_DARK = 4.0  # the weight that the first wash adds to being too dark, which no later one can mend
 
@@ -98,7 +100,10 @@ class _Refinement:
         self._stage, self._dirdist = stage, painter.settings.dirdist
         self.strokes = torch.cat([each.strokes for each in stage.laid], 1)
         self.limits = constraints.bounds(medium, torch.cat([each.brush for each in stage.laid], 1))
-        self.subject, self.target = view.fitted(scene.subject).contiguous(), scene.target(medium, view)
+        self.subject, self.target = (
+            scene.within_mask(view.fitted(scene.subject), view).contiguous(),
+            scene.target(medium, view),
+        )
         with torch.no_grad():
             under = scene.canvas(stage.earlier, medium, view).contiguous()
         self.weight = None if scene.importance is None else 1 + _IMPORTANCE_WEIGHT * view.fitted(scene.importance)
@@ -108,9 +113,6 @@ class _Refinement:
         stencil = None
         if scene.mask is not None and scene.clearance is None:
             stencil = view.fitted(scene.mask), self.target  # outside it shows the target, which no stroke can improve
-        elif scene.mask is not None:
-            outside, mask = view.fitted(scene.under), view.fitted(scene.mask)
-            self.subject, self.target = (torch.lerp(outside, each, mask) for each in (self.subject, self.target))
         self.canvas = Canvas(view, medium, under, [each.brush.shape[1] for each in stage.laid], stencil)
         self._field = direction_field(self.subject, SIGMA) if self._dirdist else None
 
@@ -181,15 +183,19 @@ def _for_fidelity(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
 def _for_likeness(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     """Bring one pass nearer to the subject, as seen at the scale of its brush. `realism` lengthens the leash."""
     medium, spacing = painter.medium, stage.scene.spacing
-    # Light, and a dry brush on the tooth, are no part of the likeness.
-    unlit = medium.but(relief=0, grain=0)
-    work = _Refinement(painter, stage, max(stage.last.width / _LIKENESS_BRUSH, spacing / _LIKENESS_SPACING), unlit)
+    work = _Refinement(
+        painter, stage, max(stage.last.width / _LIKENESS_BRUSH, spacing / _LIKENESS_SPACING), as_fitted(medium)
+    )
     mixing = medium.distance * spacing * work.canvas.view.scale
     too_dark = _TOO_DARK * (1 - stage.last.level) * (medium.compositor == "glaze")
-    weight = 1.0 if work.weight is None else work.weight
+    target = work.target
+    if medium.compositor == "glaze":
+        target = up_to_wash(target, work.canvas.under, stage.last.level)
+    # The eye sees a small error sooner in a dark passage, such as dark skin, than in a light one.
+    weight = (1.0 if work.weight is None else work.weight) / (luma(blur(target, 3.0)) + _DARK_ADAPTATION)
 
     def objective(picture: Tensor) -> Tensor:
-        miss = blur(picture - work.target, mixing)
+        miss = blur(picture - target, mixing)
         tone = luma(miss)
         error = tone.square() + _HUE_WEIGHT * (miss - tone).square().mean(1, keepdim=True)
         if too_dark:

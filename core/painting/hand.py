@@ -16,7 +16,6 @@ from .networks import GLANCE
 _NEARNESS = (0.04, 0.1, 0.2, 0.32, 0.2, 0.1, 0.04)  # how much each point of a path counts towards its colour
 _USUAL_OPACITY = 0.8  # of the way from the thinnest paint to the thickest
 _USUAL_SOFTNESS = {"over": 0.3, "glaze": 1.0}  # of the most; a wash's strokes need it all, to run together
-_FIRST_WASH = 0.6  # the share of the missing density that the first wash lays; the last lays all
 _FOR_NEIGHBOURS = 0.6  # where colours mix in the eye, a stroke also makes up for the paint around it
 _LIGHTEST_PRESSURE, _PRESSURE_BY_ERROR = 0.4, 2.0  # with one colour, pressure is the only way to vary tone
 _BROKEN_RANGE, _BROKEN_HUE = 0.2, 0.7  # of a channel; and how much of that is apart from tone
@@ -26,9 +25,7 @@ _HUE_FREEDOM = 0.1  # with more, the network flecks edges with colour as a code 
 _PAST_LIMITS = 0.1  # the gradient that a number keeps past its limit, so that a network can find its way back
 
 
-def classic_strokes(
-    medium: Medium, level: float, path: Tensor, width: Tensor, along: Tensor, uniform: Tensor
-) -> Tensor:
+def classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor, uniform: Tensor) -> Tensor:
     """Strokes on their paths, in the colour that takes the canvas under them to the subject's.
 
     `along` is the subject and the canvas at each point of each path, and `uniform` two random numbers a stroke.
@@ -37,7 +34,7 @@ def classic_strokes(
     subject, canvas = (along * constant(_NEARNESS, path.device)[:, None]).sum(2).split(3, -1)
     opacity = medium.min_opacity + _USUAL_OPACITY * (medium.max_opacity - medium.min_opacity)
     if medium.compositor == "glaze":
-        colour = ((subject + 0.01) / (canvas + 0.01)).clamp(max=1) ** (_FIRST_WASH + (1 - _FIRST_WASH) * level)
+        colour = ((subject + 0.01) / (canvas + 0.01)).clamp(max=1) ** (1 / opacity)
     else:
         colour = canvas + (subject - canvas) * (1 / opacity + _FOR_NEIGHBOURS * min(medium.distance, 1))
     if len(medium.colours) == 1:

@@ -21,6 +21,7 @@ from .ground import choose_ground
 from .scene import Scene
 from .settings import PaintSettings, medium_for
 from .subject import Subject, both, prepared
+from .tones import exposed_for_glazes
 
 _UNDER_SIDE = 1024  # px at which an artwork is seen, when it is painted over
 _LEAST_SHARE = 0.02  # of the strokes, however small the mask
@@ -52,6 +53,8 @@ def paint(
     region = both(given.mask, given.alpha)
     share = 1.0 if region is None else max(float(region.mean()), _LEAST_SHARE)
     medium, (network, decoder) = medium_for(artist.medium, settings, share), artist.on(studio)
+    if medium.compositor == "glaze":
+        given = given._replace(picture=exposed_for_glazes(given.picture))
     brushed, stencil = _edges(given, medium, settings, framed=over is None)
 
     if over is None:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from ..artwork import Medium
-from ..imaging.pictures import Size, with_long_side
+from ..imaging.pictures import Size, blur, with_long_side
 from ..imaging.sampling import read
 from ..render.capacity import PairCapacity
 from ..render.paintings import draw_passes
@@ -18,6 +19,8 @@ from .constraints import on_palette
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, in artwork coordinates
 
+_LIGHT_REACH = 4  # px
+_INK_RESERVED = 0.85  # the share of its ink that a close-up's place is left without
 _MOST_PIXELS, _LEAST_SIDE = 2048**2, 8
 
 
@@ -65,13 +68,28 @@ class Scene:
 
     def target(self, medium: Medium, view: View) -> Tensor:
         """What the painting should look like from a step back."""
-        target = tones.in_key(view.fitted(self.subject), medium)
+        target = self.within_mask(tones.in_key(view.fitted(self.subject), medium), view)
         if self.reserved is None:
             return target
-        return torch.lerp(target, view.fitted(self.under), view.fitted(self.reserved))
+        if medium.compositor == "glaze":  # the lightest tone nearby, so that flat passages need no join
+            clean = blur(F.max_pool2d(target, 2 * _LIGHT_REACH + 1, 1, _LIGHT_REACH), _LIGHT_REACH / 2)
+        else:
+            clean = torch.lerp(target, view.fitted(self.under), _INK_RESERVED)
+        return torch.lerp(target, clean, view.fitted(self.reserved))
+
+    def within_mask(self, picture: Tensor, view: View) -> Tensor:
+        """Past a brushed edge, what is wanted is the ground as it is."""
+        if self.mask is None or self.clearance is None:
+            return picture
+        return torch.lerp(view.fitted(self.under), picture, view.fitted(self.mask))
 
     def canvas(self, passes: Sequence[Tensor], medium: Medium, view: View) -> Tensor:
         """The painting so far, unlit."""
         on_canvas = [on_palette(strokes, medium) for strokes in passes]
         under = view.fitted(self.under).expand(len(self.subject), -1, -1, -1)
-        return draw_passes(on_canvas, medium.but(relief=0), under, view).colour
+        return draw_passes(on_canvas, as_fitted(medium).but(relief=0), under, view).colour
+
+
+def as_fitted(medium: Medium) -> Medium:
+    """The paint as a likeness is fitted in it: without the accidents of its surface, which would be painted out."""
+    return medium.but(relief=0, grain=0, streaks=0, mixing=0, rim=0) if medium.goal == "likeness" else medium

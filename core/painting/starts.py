@@ -25,7 +25,7 @@ _OVERHANG = 0.7  # half-widths past the border, which strokes otherwise reach fr
 
 def covers(this: Pass, medium: Medium, scene: Scene) -> bool:
     """Whether this pass is there to cover the canvas. The others go to where it is wrong."""
-    return this.level == 0 and len(medium.colours) != 1 and scene.focus is None and not medium.underpainting
+    return this.level == 0 and len(medium.colours) != 1 and scene.focus is None
 
 
 def classic_logits(need: Tensor, this: Pass, covering: bool) -> Tensor:

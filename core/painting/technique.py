@@ -68,7 +68,7 @@ def lay_pass(
     reach = width * constraints.usual_length(medium) * (1 - _LENGTH_SPREAD / 2 + _LENGTH_SPREAD * uniform[..., 0])
     path = brush.trace(sight.directions, points, reach, extent, generator)
     along = read(sight.pictures, path.detach(), extent)
-    strokes = hand.classic_strokes(medium, this.level, path, width, along, uniform[..., 1:3])
+    strokes = hand.classic_strokes(medium, path, width, along, uniform[..., 1:3])
     if network is not None and sight.features is not None:
         (rows, columns), (height, breadth) = sight.features.shape[2:], view.size
         padded = (extent[0] * 2 * columns / breadth, extent[1] * 2 * rows / height)
@@ -76,7 +76,9 @@ def lay_pass(
         change = network.adjust(torch.cat([hand.glance(strokes.detach(), width, sight.pictures, extent), local], -1))
         strokes = hand.adjusted(strokes, width, change, medium, trust, 1 - scene.guidance)
 
-    strokes = hand.within(strokes + hand.broken_colour(medium, uniform[..., 3:]), constraints.bounds(medium, width))
+    if medium.goal != "likeness" or medium.colours:  # for the rest, see `surface.with_broken_colour`
+        strokes = strokes + hand.broken_colour(medium, uniform[..., 3:])
+    strokes = hand.within(strokes, constraints.bounds(medium, width))
     opacity = strokes[..., Stroke.OPACITY] * brush.start_credit(log_probability)
     strokes = constraints.with_columns(strokes, Stroke.OPACITY, opacity[..., None])
     strokes = strokes + F.pad(constant(corner, strokes.device), (0, Stroke.COLUMNS - 2))
@@ -96,6 +98,8 @@ def _look(
 ) -> _Sight:
     with torch.no_grad():
         subject, canvas = scene.target(medium, view), scene.canvas(earlier, medium, view)
+        if medium.compositor == "glaze":
+            subject = tones.up_to_wash(subject, canvas, this.level)
         mixing = medium.distance * scene.spacing * view.scale
         seen = blur(canvas, mixing)
         error = tones.improvable(blur(subject, mixing / 2), seen, medium)

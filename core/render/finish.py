@@ -12,8 +12,8 @@ from .view import View
 MARGIN = 1  # px of context that the light needs on each side
 _DIFFUSE, _GLOSS = 0.24, 0.16
 _SPECKLE = 0.4  # of the colour, at full grain
-_TOOTH_HEIGHT = 3.5e-4  # in artwork coordinates, at full grain
-_FILLS_THE_TOOTH = 1.2e-3  # paint this thick half hides it
+_TOOTH_HEIGHT = {"canvas": 0.45e-4, "paper": 2.2e-4}  # in artwork coordinates, at full grain
+_FILLS_THE_TOOTH = 0.35e-3  # paint this thick half hides it
 
 
 def finish(painted: Painted, paint: Paint, tooth: Tensor | None, view: View, alpha: Tensor | float = 1.0) -> Tensor:
@@ -25,7 +25,7 @@ def finish(painted: Painted, paint: Paint, tooth: Tensor | None, view: View, alp
         colour = colour + settled * (0.3 + 0.7 * painted.cover.detach())
     elif tooth is not None:
         thin = 1 / (1 + (painted.height / (_FILLS_THE_TOOTH * view.scale)).square())
-        height = painted.height + tooth * (paint.grain * _TOOTH_HEIGHT * view.scale) * thin
+        height = painted.height + tooth * (paint.grain * _TOOTH_HEIGHT[paint.support] * view.scale) * thin
     if height is not None:
         diffuse, gloss = _light(height, paint.light)
         colour = colour * diffuse + gloss * alpha if paint.relief else colour * diffuse

@@ -20,36 +20,43 @@ _SIDE = 512  # texels, before the water's fields repeat
 _TEXELS = 900  # of those fields, along the artwork's long side
 _DARKEST = 0.02  # the least light that one wash lets through
 _SHORE = 0.5  # the summed cover at a wash's edge
-_RIM_WIDTH, _RIM_DEPTH = 0.16, 1.6  # in summed cover; the density that a full rim adds, as a share
-_RAGGED_BY_WATER, _RAGGED_BY_TOOTH = 0.2, 0.3  # how far each moves the edge, as a share of the cover
-_GRANULATION = 0.3  # the density gained in the tooth's hollows, at full grain
+# Lengths, in artwork coordinates.
+_RIM_WIDTH = 0.0016
+_WANDER, _ROUGHNESS = 0.0016, 0.0016  # how far the water and, at full grain, the tooth move an edge
+_DRY_BRUSH, _WET_BRUSH = 0.004, 0.03  # a wash whose cover rises over the first is all dry; over the second, it bleeds
+_MOST_RAGGED = 0.15  # of the cover, so that the finest strokes don't break up
+_RIM_DEPTH = 1.6  # the density that a full rim adds, as a share
+_GRANULATION = 0.16  # the density gained in the tooth's hollows, at full grain
 
 
 def wash_density(
-    strokes: Tensor,  # [B, N, Stroke.COLUMNS]; a stroke's colour is how it looks on white
+    strokes: Tensor,  # [B, N, Stroke.COLUMNS]; a stroke's colour is how it looks on white at full opacity
     paint: Paint,
     tooth: Tensor | None,  # [H, W]
     view: View,
     backward_edge: Tensor | float | None = None,
 ) -> Tensor:
     """`[B, 3, H, W]`: the density of one wash."""
-    pigment = -strokes[..., Stroke.COLOUR].clamp(min=_DARKEST).log()
-    wet = torch.cat([strokes[..., : Stroke.RED], pigment, strokes[..., Stroke.OPACITY :]], -1)
+    opacity = strokes[..., Stroke.OPACITY, None]
+    pigment = -strokes[..., Stroke.COLOUR].clamp(min=_DARKEST).log() * opacity
+    wet = torch.cat([strokes[..., : Stroke.RED], pigment, torch.ones_like(opacity), strokes[..., Stroke.FADE :]], -1)
     total, cover, _ = draw_strokes(wet, paint.but(rim=0, streaks=0), strokes.new_zeros(()), view, EDGE, backward_edge)
     with torch.no_grad():
-        fields = tiled(_water(strokes.device), _TEXELS, view, strokes[0, 0, Stroke.SEED].frac() * _SIDE)
-        ragged, dampness, flow = 1 + _RAGGED_BY_WATER * fields[0], fields[1].clamp(0, 1), 1 + paint.streaks * fields[2]
+        # Cover rises over this length at a typical stroke's edge, so it measures the distance from that edge.
+        rise = (strokes[..., Stroke.SOFTNESS] * strokes[..., Stroke.WIDTH]).mean() + EDGE / view.scale
+        shift = strokes[0, 0, Stroke.SEED].frac() * _SIDE
+        wander, damp, drift = tiled(_water(strokes.device), _TEXELS, view, shift)
+        ragged, flow = 1 + wander * (2 * _WANDER / rise).clamp(max=_MOST_RAGGED), 1 + paint.streaks * drift
         if tooth is not None:
-            ragged, flow = ragged + _RAGGED_BY_TOOTH * paint.grain * tooth, flow - _GRANULATION * paint.grain * tooth
-        # Cover rises over this many px at a typical stroke's edge, which sets how hard an edge can be drawn.
-        rise = (strokes[..., Stroke.SOFTNESS] * strokes[..., Stroke.WIDTH]).mean() * view.scale + EDGE
+            ragged += tooth * (2 * _ROUGHNESS * paint.grain / rise).clamp(max=_MOST_RAGGED)
+            flow -= _GRANULATION * paint.grain * tooth
+        dampness = (damp + ((rise - _DRY_BRUSH) / (_WET_BRUSH - _DRY_BRUSH)).clamp(0, 1).sqrt() - 1).clamp_(0, 1)
     level = cover * ragged
-    inland = level - _SHORE
-    dry = (inland * (rise / EDGE) + 0.5).clamp(0, 1) * (
-        1 + _RIM_DEPTH * paint.rim * (inland / -_RIM_WIDTH).clamp(max=0).exp()
-    )
-    amount = torch.lerp(dry, level.clamp(0, 1), dampness) * flow.clamp(min=0)
-    return total * (amount / (cover + 1e-3))
+    inland = (level - _SHORE) * rise
+    dry = (inland * (view.scale / EDGE) + 0.5).clamp(0, 1)
+    if paint.rim:
+        dry = dry + dry * (_RIM_DEPTH * paint.rim) / (1 + (inland / _RIM_WIDTH).square())
+    return total * (torch.lerp(dry, level.clamp(0, 1), dampness) * flow.clamp_(min=0) / (cover + 1e-3))
 
 
 @functools.lru_cache(maxsize=4)
@@ -59,10 +66,10 @@ def _water(device: torch.device) -> Tensor:
     shape = (_SIDE, _SIDE)
     wander, damp, drift = (
         noise(shape, slope, (cutoff,), seed)[0]
-        for seed, (slope, cutoff) in enumerate([(1.5, 0.25), (3, 0.008), (3, 0.03)], start=20)
+        for seed, (slope, cutoff) in enumerate([(1.5, 0.25), (3, 0.008), (3, 0.018)], start=20)
     )
     # Water that runs back into a drying wash carries pigment to a frilled front, and leaves it pale behind.
     front = noise(shape, 3, (0.007,), seed=23)[0] + 0.13 * wander - 0.9
     bloom = np.where(front > 0, -1.5 * np.exp(-front / 0.8), 1.7 * np.exp(np.minimum(front, 0) / 0.07))
-    fields = np.stack([wander, 0.2 + 0.8 * damp, 0.7 * drift + 0.15 * wander + bloom * np.tanh(abs(front) * 60)])
+    fields = np.stack([wander, 0.1 + 0.9 * damp, 0.7 * drift + 0.1 * wander + bloom * np.tanh(abs(front) * 60)])
     return torch.from_numpy(fields).float().to(device)

@@ -17,7 +17,8 @@ from .tiles import Bins
 from .view import View
 
 EDGE = 1.5  # px; a smoothstep this wide is as steep as a one-pixel box filter
-_BITE = 0.4  # wetness that a dry brush gains on the tooth's peaks, at full grain
+_BITE = 0.3  # wetness that a dry brush gains on the tooth's peaks, at full grain
+_THINNEST_MIX = 0.15
 _WARM = (1.0, 0.1, -1.0)  # a brush's second colour leans this way or the other, and never to green
 
 
@@ -86,8 +87,9 @@ def _brush(strokes: Tensor, shapes: Tensor, paint: Paint, view: View, *edges: Te
     table, lookup = textures.texture(paint, seed, length, width, margin)
     thickness = width * paint.relief * (0.6 + 0.8 * (seed * 7).frac()) * (1 + strokes[..., Stroke.IMPASTO])
     lighter, warmer = (2 * (seed * prime).frac()[..., None] - 1 for prime in (131, 173))
-    second = (
-        paint.mixing * (0.12 + 0.3 * strokes[..., Stroke.COLOUR]) * (lighter + 0.6 * warmer * constant(_WARM, device))
+    loaded = (1 + strokes[..., Stroke.IMPASTO, None]).clamp(_THINNEST_MIX, 1).sqrt()  # thin paint is mixed through
+    second = loaded * (
+        paint.mixing * (0.12 + 0.3 * strokes[..., Stroke.COLOUR]) * (lighter + 0.35 * warmer * constant(_WARM, device))
     )
     lookups = torch.cat([torch.stack([*lookup, thickness, margin], -1), second], -1)
     return Brush(numbers, lookups.flatten(0, 1), table, tooth)

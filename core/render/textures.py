@@ -90,7 +90,7 @@ def _hog_hair(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     random, first = np.random.RandomState(seed), 10 * seed + 100
     u, v = np.meshgrid(np.linspace(0, 1, MARK_SIDE), np.linspace(-1, 1, MARK_SIDE), indexing="ij")
     hairs, clumps, lumps = (
-        _fibres(first, 0.7, 0.22, 14),
+        _fibres(first, 0.8, 0.15, 9),
         _fibres(first + 1, 1.3, 0.07, 9),
         _fibres(first + 2, 1.9, 0.09, 0.8),
     )
@@ -100,11 +100,15 @@ def _hog_hair(seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     left = (0.97 - u - 0.1 * v**2) / run_out  # of the paint: under 1, the hairs part and the mark breaks up
     body = np.minimum(left, 1.6) * 0.75 - 0.2 + (0.2 * clumps + 0.15 * hairs) * (0.7 + 0.6 * u)
     wetness = np.minimum.reduce([30 * landed, 9 * aside, body, 25 * (0.98 - u)])
-    streak = 0.3 * clumps + 0.14 * hairs + 0.35 * v * random.uniform(-1, 1)
+    worn = random.uniform(0.25, 1)  # some brushes are soft, and leave few furrows
+    swirls = _fibres(first + 3, 1.6, 0.03, 4)
+    streak = 0.25 * swirls + worn * (0.16 * clumps + 0.1 * hairs) + 0.45 * v * random.uniform(-1, 1)
     # The brush ploughs the paint aside, and leaves a lip where it lands.
     ridges = np.exp(-(((aside - 0.1) / 0.09) ** 2)) * (0.5 + 0.4 * np.sign(v) + 0.25 * lumps)
     lip = np.exp(-(((landed - 0.06) / 0.05) ** 2))
-    height = 0.06 * hairs + 0.2 * clumps + 0.1 * lumps + 0.8 * ridges + 0.7 * lip - 1.2 * u
+    height = (
+        worn * (0.03 * hairs + 0.15 * clumps) * (1 + 0.4 * swirls) + 0.1 * lumps + 0.8 * ridges + 0.7 * lip - 1.2 * u
+    )
     return wetness, streak, height
 
 

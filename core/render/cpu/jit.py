@@ -21,8 +21,9 @@ f32, index = np.float32, np.uint64  # unsigned indices skip Python's wrap-around
 ZERO, HALF, ONE, TWO, THREE = f32(0), f32(0.5), f32(1), f32(2), f32(3)
 
 # Numba's cache records the module's name, which in ComfyUI is the pack's path, and notices changes to
-# a kernel's own file alone. Keying on the name and on the renderer's source covers both.
-_SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
+# a kernel's own file alone. Keying on the name, the kernels and their constants covers both.
+_HERE = Path(__file__).parent
+_SOURCES = [*sorted(_HERE.glob("*.py")), *(_HERE.parent / f"{name}.py" for name in ("brush", "compositors", "tiles"))]
 _KEY = hashlib.sha256(__name__.encode() + b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 _FAST = {"nsz", "arcp", "contract", "afn", "reassoc", "nnan", "ninf"}
 # Numba's fallback thread pool aborts the process if two threads enter it, as the editor's requests could.

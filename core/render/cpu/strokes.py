@@ -89,7 +89,8 @@ def _texture(s: Any, span: Any, outline: Any, numbers: Any, lookup: Any, table: 
         body = f32(FULL_LOAD) - TWO * clamp(ONE - (depth + margin) * firmness, ZERO, ONE)
         s[WETNESS + i] = body + bite * s[TOOTH + i] - HALF * dryness * (t + ONE) ** 2
     _look_up(s, span, table, 0, LOAD, offset, rows, columns)
-    _look_up(s, span, table, 1, STREAK, offset, rows, columns)
+    if streaks or lookup[9]:
+        _look_up(s, span, table, 1, STREAK, offset, rows, columns)
     if numbers[RELIEF]:
         _look_up(s, span, table, 2, BUMP, offset, rows, columns)
     for i in range(span[0], span[1]):
