@@ -16,10 +16,11 @@ from .imagination.comparison import compare
 from .imagination.run import imagine
 from .imagination.settings import ImagineSettings
 from .painting.artist import Artist, load_artist
-from .painting.decoding import DecodeSettings, decode
+from .painting.decoding import decode
 from .painting.media import MEDIA
 from .painting.painter import paint
-from .painting.settings import PaintSettings
+from .painting.revising import revise
+from .painting.settings import DecodeSettings, PaintSettings, ReviseSettings
 from .painting.training.photographs import Photographs
 from .painting.training.run import train
 from .painting.training.settings import TrainSettings
@@ -28,9 +29,42 @@ from .runtime.errors import AtelierError
 from .runtime.studio import Studio
 
 __all__ = [
-    "FORMATS", "MEDIA", "Artist", "Artwork", "AtelierError", "CollageSettings", "DecodeSettings", "ExportSettings",
-    "ImagineSettings", "Library", "LibrarySettings", "Medium", "PaintSettings", "Photographs", "RenderSettings",
-    "Studio", "TimelapseSettings", "TrainSettings", "check_export", "compare", "decode", "export_artwork",
-    "export_timelapse", "format_named", "grid_regions", "imagine", "load_artist", "load_artwork", "load_picture",
-    "make_collage", "mask_region", "paint", "render_artwork", "save_artwork", "save_picture", "train",
+    "FORMATS",
+    "MEDIA",
+    "Artist",
+    "Artwork",
+    "AtelierError",
+    "CollageSettings",
+    "DecodeSettings",
+    "ExportSettings",
+    "ImagineSettings",
+    "Library",
+    "LibrarySettings",
+    "Medium",
+    "PaintSettings",
+    "Photographs",
+    "RenderSettings",
+    "ReviseSettings",
+    "Studio",
+    "TimelapseSettings",
+    "TrainSettings",
+    "check_export",
+    "compare",
+    "decode",
+    "export_artwork",
+    "export_timelapse",
+    "format_named",
+    "grid_regions",
+    "imagine",
+    "load_artist",
+    "load_artwork",
+    "load_picture",
+    "make_collage",
+    "mask_region",
+    "paint",
+    "render_artwork",
+    "revise",
+    "save_artwork",
+    "save_picture",
+    "train",
 ]  # fmt: skip

@@ -5,8 +5,9 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
-from ..core.painting.artist import CLASSIC, choose_artist
-from ..core.painting.media import DEFAULT_MEDIUM, medium_named, palette_of
+from ..core.painting.artist import choose_artist
+from ..core.painting.media import CLASSIC, DEFAULT_MEDIUM, medium_named
+from ..core.painting.palettes import palette_of
 from ..core.painting.revising import last_medium
 from ..core.runtime.batches import paired
 from . import folders, sockets

@@ -83,7 +83,7 @@ class StrokeLimits(Settings):
 class Schedule(Settings):
     """How a painting is built up, and what it aims at."""
 
-    strokes: int = setting(1000, "How many strokes a painting has by default.", 10, limits.STROKES)
+    strokes: int = setting(1000, "How many strokes a painting has by default.", 1, limits.STROKES)
     passes: int = setting(6, "How many passes, from the broadest brush to the finest.", 1, 24)
     broadest: float = setting(2.2, "Half-width of the first brush, in stroke spacings.", 0.02, 8)
     finest: float = setting(0.13, "Half-width of the last brush, in stroke spacings.", 0.02, 8)
@@ -101,6 +101,8 @@ class Schedule(Settings):
 
 class Medium(Paint, StrokeLimits, Schedule):
     """The three parts together, so that a user sets any value by its name alone."""
+
+    family: str = Field(default="", max_length=40)  # the shipped medium that it was made from, whose artist suits it
 
     @model_validator(mode="after")
     def _ordered(self) -> "Medium":

@@ -1,9 +1,21 @@
 """The steps from each released version of a file to the next. docs/formats.md describes the versions."""
 
+import hashlib
+import json
 from typing import Any
 
 import torch.nn.functional as F
 from torch import Tensor
+
+# The shipped media of version 1, by the start of the SHA-256 of their settings.
+_MEDIA_IN_1 = {
+    "b12c9e0f7edc": "oil",
+    "1828c2935275": "watercolour",
+    "ed545ce03614": "ink",
+    "a8e1462cf541": "dabs",
+    "0e90aead24ce": "flat",
+}
+_POLISHING_IN_1 = 0.12  # the share of a finished training's time
 
 
 def artwork_to_2(header: Any, tensors: dict[str, Tensor]) -> None:
@@ -14,5 +26,9 @@ def artwork_to_2(header: Any, tensors: dict[str, Tensor]) -> None:
             tensors[name] = F.pad(table, (0, 2))
 
 
-def artist_to_2(header: Any, tensors: dict[str, Tensor]) -> None:
-    """A medium has more settings, and their defaults paint as before."""
+def artist_to_2(header: Any, _: dict[str, Tensor]) -> None:
+    """A medium has more settings, whose defaults paint as before. The provenance says more about the training."""
+    medium, provenance = header["medium"], header["provenance"]
+    name = _MEDIA_IN_1.get(hashlib.sha256(json.dumps(medium, sort_keys=True).encode()).hexdigest()[:12], "")
+    medium["family"] = provenance["shipped_medium"] = name
+    provenance["polishing_seconds"] = _POLISHING_IN_1 * provenance["seconds"] * provenance["finished"]

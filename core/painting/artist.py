@@ -14,15 +14,13 @@ from torch import Tensor, nn
 from ..artwork import Medium
 from ..files import migrations
 from ..files.container import Container
-from ..files.writing import replacing
 from ..runtime.errors import AtelierError
 from ..runtime.jobs import job
-from ..runtime.settings import Record
+from ..runtime.settings import Record, british
 from ..runtime.studio import Studio
-from .media import DEFAULT_MEDIUM, MEDIA
+from .media import CLASSIC, DEFAULT_MEDIUM, MEDIA
 from .networks import ArtistNetwork, Decoder
 
-CLASSIC = "classic"
 SHIPPED = Path(__file__).parents[2] / "weights"
 
 
@@ -35,6 +33,9 @@ class Provenance(Record):
     steps: int = 0
     seconds: float = 0.0
     finished: bool = False
+    polishing_seconds: float = 0.0  # of those seconds
+    shipped_medium: str = ""  # the name of its medium, if that was a shipped one, unchanged
+    started_from: Provenance | None = None  # of the artist whose weights it began with
 
 
 class _Header(Record):
@@ -59,6 +60,7 @@ class Artist:
     networks: Networks | None = field(default=None, repr=False)  # None for the classic technique
     provenance: Provenance | None = None
     paints: bool = True  # False when only the decoder was trained, on the classic technique's paintings
+    file: Path | None = None  # that it was read from or saved in
 
     def with_medium(self, medium: Medium) -> Artist:
         return replace(self, medium=medium)
@@ -73,14 +75,15 @@ class Artist:
         return networks.artist if self.paints else None, networks.decoder
 
 
-def save_artist(artist: Artist, path: Path, checkpoint: dict[str, Tensor] | None = None) -> None:
-    """Write an artist, replacing `path`. `checkpoint` holds what training needs in order to resume."""
+def artist_bytes(artist: Artist, checkpoint: dict[str, Tensor] | None = None) -> bytes:
+    """`checkpoint` holds what training needs in order to resume."""
     if artist.networks is None or artist.provenance is None:
         raise AtelierError("The classic technique has no weights to save.")
     tensors = {name: value.half() for name, value in artist.networks.state_dict().items()}
+    if not all(value.isfinite().all() for value in tensors.values()):
+        raise AtelierError("The training has diverged, so its weights are not saved: lower discriminator or realism.")
     tensors |= {f"checkpoint.{name}": value for name, value in (checkpoint or {}).items()}
-    with replacing(path) as stream:
-        stream.write(_CONTAINER.to_bytes(_Header(medium=artist.medium, provenance=artist.provenance), tensors))
+    return _CONTAINER.to_bytes(_Header(medium=artist.medium, provenance=artist.provenance), tensors)
 
 
 @job
@@ -97,13 +100,13 @@ def read_artist(path: Path) -> tuple[Artist, dict[str, Tensor]]:
     if not all(value.isfinite().all() for value in networks.parameters()):
         raise AtelierError(f"{path.name} is damaged: some of its weights are not numbers.")
     paints = not header.provenance.settings.get("classic", False)
-    return Artist(header.medium, networks.requires_grad_(False), header.provenance, paints), checkpoint
+    return Artist(header.medium, networks.requires_grad_(False), header.provenance, paints, path), checkpoint
 
 
 def load_artist(name: str | Path) -> Artist:
     """A shipped artist by its medium's name, or a trained one by its path."""
-    if name in MEDIA:
-        return _shipped(str(name))
+    if isinstance(name, str) and british(name) in MEDIA:
+        return _shipped(british(name))
     if not Path(name).is_file():
         raise AtelierError(f"There is no artist {str(name)!r}: give a file, or one of {', '.join(MEDIA)}.")
     return read_artist(Path(name))[0]
@@ -114,7 +117,11 @@ def _shipped(name: str) -> Artist:
     return read_artist(SHIPPED / f"{name}.safetensors")[0]
 
 
-def choose_artist(name: str | Path, medium: Medium | None = None) -> Artist:
-    """An artist by name or path, or the classic technique. A medium given overrides the artist's own."""
+def choose_artist(name: str | Path | None = None, medium: Medium | None = None) -> Artist:
+    """An artist by name or path, or the classic technique. A medium given overrides the artist's own.
+
+    With no name, it is the shipped artist of the medium's family.
+    """
+    name = name or (medium.family if medium and medium.family in MEDIA else DEFAULT_MEDIUM)
     artist = Artist(MEDIA[DEFAULT_MEDIUM]) if name == CLASSIC else load_artist(name)
     return artist if medium is None else artist.with_medium(medium)

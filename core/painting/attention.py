@@ -21,6 +21,7 @@ _FACE_RADII = (0.52, 0.66)  # of a head, across and down, in sides of its face
 _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
 _LESSER_FACE = 0.3  # a face smaller than this share of the surest one is passed over
 _SUBJECT_RADIUS = 0.2  # of the close-up that a picture with no face gets, as a share of the short side
+_SUBJECT_WEIGHT = 0.7  # of that close-up, beside a face's
 _CONTEXT = 1.35  # a close-up is judged in a window this much larger than it, so that no stroke strays unseen
 _MOST_CLOSE_UPS = 8
 
@@ -48,17 +49,17 @@ def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, emphasis:
         importance = resize(focus, size)
         close_ups += [_close_up(part, part, 1.0) for part in _parts(focus)]
     if emphasis:
-        salient = saliency(resize(subject, size)) * allowed
+        salient = saliency(resize(subject, size).cpu()).to(subject.device) * allowed
         faces = find_faces(subject)
         faces = [face for face in faces if face.side > _LESSER_FACE * faces[0].side]
         heads = [_ellipse(face, (0, 0, *_FACE_RADII), size).to(subject.device) * allowed for face in faces]
         for face, head in zip(faces, heads, strict=True):
             if head.max() > 0.5:
                 features = torch.stack([_ellipse(face, each, size) for each in _FEATURES]).amax(0).to(head.device)
-                close_ups.append(_close_up(head, features, 1.0))
+                close_ups.append(_close_up(head, features, emphasis))
         skin = torch.stack(heads).amax(0) if heads else None
         if not close_ups:
-            close_ups.append(_close_up(_around_the_peak(salient) * allowed, salient, 0.7))
+            close_ups.append(_close_up(_around_the_peak(salient) * allowed, salient, _SUBJECT_WEIGHT * emphasis))
         importance = importance.maximum(emphasis * (salient if skin is None else (0.7 * salient).maximum(skin)))
     kept = tuple(each for each in close_ups if each.area)[:_MOST_CLOSE_UPS]
     return Attention(importance if emphasis or focus is not None else None, kept, skin)

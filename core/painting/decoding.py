@@ -6,21 +6,13 @@ import torch
 from torch import Tensor
 
 from ..imaging.pictures import opaque, output_size, resize, scaled, size_of
-from ..runtime import limits
 from ..runtime.errors import AtelierError
 from ..runtime.jobs import job
 from ..runtime.memory import in_smaller_pieces
-from ..runtime.settings import Settings, setting
 from ..runtime.studio import Studio
 from .artist import Artist
 from .networks import Decoder
-
-
-class DecodeSettings(Settings):
-    strokes: int = setting(
-        0, "How many strokes the painting has. 0 takes the artist's number.", 0, limits.STROKES, advanced=True
-    )
-    size: int = setting(0, "The result's long side in px. 0 keeps the painting's.", 0, limits.SIDE, advanced=True)
+from .settings import DecodeSettings
 
 
 @job

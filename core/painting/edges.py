@@ -14,6 +14,7 @@ from .scene import Scene
 _SIDE = 384  # px at which an edge is measured
 _SCALES = (1.0, 0.8, 0.62, 0.48, 0.36, 0.26, 0.18, 0.1)  # of a stroke, tried in turn until it fits
 _SPILL = 0.45  # spacings that a stroke may pass the edge by, at most; each has its own share of that
+_WELL_INSIDE = 0.04  # of the long side
 _DEEPEST_VIGNETTE = 0.2  # of the short side, from the middle of each edge
 _SQUAREST, _ROUNDEST = 24.0, 2.2  # a vignette is a superellipse with a power between these
 _RAGGED, _FADE = 0.3, 1.6  # how far its edge wanders, and how wide it is, as shares of its depth
@@ -29,6 +30,10 @@ def clearance(mask: Tensor) -> Tensor:
         return mask.new_ones(1, 1, 1, 1)
     distance = ndimage.distance_transform_edt(inside) - ndimage.distance_transform_edt(~inside)
     return torch.from_numpy(distance / max(inside.shape)).float()[None, None].to(mask.device)
+
+
+def well_inside(mask: Tensor) -> Tensor:
+    return (clearance(mask) / _WELL_INSIDE - 0.5).clamp(0, 1)
 
 
 def stopped_at_the_edge(strokes: Tensor, brush: Tensor, scene: Scene) -> tuple[Tensor, Tensor]:

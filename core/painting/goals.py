@@ -30,7 +30,7 @@ from .tones import up_to_wash
 
 # Steps of refinement. A style's each run the decoder; likeness takes its steps for every pass.
 STEPS = {
-    "style": {"instant": 0, "quick": 30, "fine": 120},
+    "style": {"instant": 0, "quick": 14, "fine": 100},
     "fidelity": {"instant": 0, "quick": 100, "fine": 800},
     "likeness": {"instant": 0, "quick": 15, "fine": 70},
 }
@@ -43,7 +43,7 @@ _LIKENESS_LEASH = PerNumber(
     place=1.6, angle=0.7, length=2.2, width=0.7, bend=0.7, wave=0.3, swell=0.5,
     colour=0.12, opacity=0.3, fade=0.5, softness=1.0,
 )  # fmt: skip
-_LEASH_A_STEP = 0.12
+_LEASHES_IN_A_RUN, _LEAST_STEP = 3.0, 0.12  # a step's size, as a share of the leash, follows from these
 _PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour
 _FIDELITY_STEP = PerNumber(
     place=0.16, angle=0.16, length=0.25, width=0.1, bend=0.16, wave=0.16, swell=0.08,
@@ -97,7 +97,7 @@ class _Refinement:
 
     def __init__(self, painter: Painter, stage: Stage, pixel: float, medium: Medium) -> None:
         scene, view = stage.scene, stage.scene.view(pixel)
-        self._stage, self._dirdist = stage, painter.settings.dirdist
+        self._stage, self._steps, self._dirdist = stage, painter.steps, painter.settings.dirdist
         self.strokes = torch.cat([each.strokes for each in stage.laid], 1)
         self.limits = constraints.bounds(medium, torch.cat([each.brush for each in stage.laid], 1))
         self.subject, self.target = (
@@ -125,9 +125,10 @@ class _Refinement:
     def leashed(self, amounts: PerNumber) -> tuple[Bounds, Tensor]:
         """Bounds that keep the strokes near where they are, and a step size to suit."""
         leash, (low, high) = self.amounts(amounts, self.strokes), self.limits
+        step = max(_LEASHES_IN_A_RUN / self._steps, _LEAST_STEP)
         if self.canvas.medium.colours:
             leash[..., Stroke.COLOUR] *= _PALETTE_LEASH
-        return (low.maximum(self.strokes - leash), high.minimum(self.strokes + leash)), leash * _LEASH_A_STEP
+        return (low.maximum(self.strokes - leash), high.minimum(self.strokes + leash)), leash * step
 
     def run(self, bounds: Bounds, objective: Objective, pace: Pace, studio: Studio) -> Tensor:
         def with_dirdist(picture: Tensor) -> Tensor:

@@ -6,16 +6,13 @@ import torch
 from torch import Tensor
 
 from ..artwork import Medium, Stroke
-from ..imaging.pictures import blur, luma, per_channel
+from ..imaging.pictures import blur, per_channel
 from ..imaging.sampling import read
 from ..runtime.devices import constant
-from ..runtime.settings import parse_colour
 from . import brush, edges, tones
 from .networks import ArtistNetwork
 from .scene import Scene
 
-_LIGHT_PAPER, _DARK_PAPER = (0.95, 0.94, 0.91), (0.07, 0.07, 0.08)
-_PAPER_TINT = 0.045  # how far an artist may tint the paper of one ink
 _UNDERPAINTING_SHARE, _MOST_UNDERPAINTING = 0.05, 200  # of the strokes
 # An underpainting's strokes, in cells of their grid. They overlap so far that no ground is left bare.
 _WIDTH, _LENGTH, _JITTER, _SOFTNESS = 0.85, 0.8, 0.3, 0.8
@@ -24,16 +21,12 @@ _THIN = -0.9  # impasto
 
 def choose_ground(network: ArtistNetwork | None, medium: Medium, subject: Tensor) -> Tensor:
     """`[B, 3, 1, 1]`: the colour of the blank canvas."""
-    if medium.ground or medium.compositor == "glaze":
-        return per_channel(parse_colour(medium.ground or "white"), subject).expand(len(subject), 3, 1, 1)
+    if ground := tones.fixed_ground(medium):
+        return per_channel(ground, subject).expand(len(subject), 3, 1, 1)
     spread, mean = torch.std_mean(tones.in_key(subject, medium), (2, 3), correction=0)
     if network is not None:
         mean = mean + 0.5 * network.ground(torch.cat([mean - 0.5, spread], 1)).tanh()
-    ground = mean[..., None, None]
-    if len(medium.colours) == 1:  # one colour can make tones only on a ground that contrasts with it
-        paper = _LIGHT_PAPER if sum(medium.colours[0]) < 1.5 else _DARK_PAPER
-        ground = per_channel(paper, subject) + _PAPER_TINT * (8 * (ground - luma(ground))).tanh()
-    return ground.clamp(0, 1)
+    return mean[..., None, None].clamp(0, 1)
 
 
 def underpainting(medium: Medium, scene: Scene, generator: torch.Generator) -> Tensor:

@@ -1,13 +1,14 @@
 """Paints a subject: the job behind BrushArtist and `atelier paint`."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from ..artwork import Artwork, Medium, StrokeLayer
-from ..imaging.pictures import Size, opaque, output_size, size_of, to_image
+from ..imaging.pictures import Size, opaque, output_size, resize, single, size_of, to_image, with_long_side
 from ..render.artworks import render_artwork
 from ..runtime.jobs import job
 from ..runtime.studio import Studio
@@ -18,10 +19,12 @@ from .brushwork import brushwork
 from .directions import wanted_directions
 from .goals import Painter
 from .ground import choose_ground
+from .revising import scraped
+from .scans import with_brushes, with_paper
 from .scene import Scene
 from .settings import PaintSettings, medium_for
 from .subject import Subject, both, prepared
-from .tones import exposed_for_glazes
+from .tones import exposed_for_paper, fixed_ground
 
 _UNDER_SIDE = 1024  # px at which an artwork is seen, when it is painted over
 _LEAST_SHARE = 0.02  # of the strokes, however small the mask
@@ -38,46 +41,50 @@ def paint(
     mask: Tensor | None = None,
     over: Artwork | None = None,
     direction: float | Tensor | None = None,
+    brushes: Sequence[Tensor] = (),
+    paper: Tensor | None = None,
     studio: Studio | None = None,
 ) -> Artwork:
     """Paint one picture.
 
     What `focus` marks is painted again from close by. Strokes keep to where `mask` is white, and nothing is painted
     where the subject is transparent. They follow `direction`: degrees anticlockwise from level, or a picture's lines.
-    Over an artwork, the subject and its masks are cropped to the artwork's shape.
+    `brushes` and `paper` are scans. Over an artwork, the subject and its masks are cropped to the artwork's shape.
     """
-    settings, studio = settings or PaintSettings(), studio or Studio()
+    settings, studio, subject = settings or PaintSettings(), studio or Studio(), single(subject, "subject")
+    shape = output_size(over.size if over else size_of(subject), settings.size)
     studio.make_room(_WORKING_MEMORY)
     given = prepared(subject, focus, mask, over.size if over else None, studio.device)
-    shape = output_size(over.size if over else size_of(subject), settings.size)
     region = both(given.mask, given.alpha)
     share = 1.0 if region is None else max(float(region.mean()), _LEAST_SHARE)
     medium, (network, decoder) = medium_for(artist.medium, settings, share), artist.on(studio)
+    medium = with_brushes(medium, brushes) if brushes else medium
+    medium, paper = (medium, None) if paper is None else with_paper(medium, paper)
     if medium.compositor == "glaze":
-        given = given._replace(picture=exposed_for_glazes(given.picture))
+        given = given._replace(picture=exposed_for_paper(given.picture))
     brushed, stencil = _edges(given, medium, settings, framed=over is None)
 
+    if settings.repaint:
+        over = scraped(over, given.mask)
     if over is None:
-        base = _blank(
-            shape, choose_ground(network, medium, given.picture), medium, both(brushed, given.mask), given.alpha
-        )
+        ground = choose_ground(network, medium, given.picture) if paper is None else _cut(paper, shape)
+        base = _blank(shape, ground, None if fixed_ground(medium) else _primed(brushed, given.mask), given.alpha)
     else:
         base = replace(over, size=shape)
+    attention = attend(given.picture, given.focus, both(brushed, stencil), medium.emphasis)
     scene = Scene(
         given.picture,
         _seen(base, min(max(size_of(given.picture)), _UNDER_SIDE), studio),
         shape,
         math.sqrt(math.prod(base.extent) * share / medium.strokes),
+        importance=attention.importance,
         mask=both(brushed, stencil),
         clearance=None if brushed is None else edges.clearance(brushed),
+        direction=None if direction is None else wanted_directions(direction).to(studio.device),
+        guidance=0.0 if direction is None else settings.direction_strength,
     )
-    if direction is not None:
-        scene = replace(
-            scene, direction=wanted_directions(direction).to(studio.device), guidance=settings.direction_strength
-        )
-    attention = attend(given.picture, given.focus, scene.mask, medium.emphasis)
     painter = Painter(network, decoder, medium, settings, studio.generator(settings.seed))
-    passes = brushwork(painter, replace(scene, importance=attention.importance), attention, studio)
+    passes = brushwork(painter, scene, attention, studio)
     strokes, counts = torch.cat(passes, 1)[0].cpu(), tuple(each.shape[1] for each in passes)
     return base.under(StrokeLayer(strokes, counts, medium, None if stencil is None else to_image(stencil)))
 
@@ -95,13 +102,23 @@ def _edges(
     return both(vignette, given.mask), given.alpha
 
 
-def _blank(shape: Size, ground: Tensor, medium: Medium, mask: Tensor | None, alpha: Tensor | None) -> Artwork:
-    """An artist's choice of ground suits the subject, so with a mask the canvas stays white around it."""
-    if mask is not None and not medium.ground:
-        ground = 1 + (ground - 1) * mask
-    red, green, blue = ground.flatten().tolist() if size_of(ground) == (1, 1) else (1.0, 1.0, 1.0)
+def _primed(brushed: Tensor | None, mask: Tensor | None) -> Tensor | None:
+    """Where the ground is tinted. It stops short of a brushed edge, which the strokes alone should draw."""
+    return mask if brushed is None else resize(edges.well_inside(brushed), size_of(brushed))
+
+
+def _cut(paper: Tensor, shape: Size) -> Tensor:
+    height, width = with_long_side(shape, paper.shape[2])
+    return paper[..., :height, :width]
+
+
+def _blank(shape: Size, ground: Tensor, inside: Tensor | None, alpha: Tensor | None) -> Artwork:
+    """An artist's choice of ground suits the subject, so it lies only `inside`, and the canvas is white around it."""
+    red, green, blue = ground.mean((0, 2, 3)).tolist() if inside is None or alpha is not None else (1.0, 1.0, 1.0)
+    if inside is not None:
+        ground = 1 + (ground - 1) * inside
     if alpha is not None:
-        ground = torch.cat([ground.expand(1, 3, *size_of(alpha)), alpha], 1)
+        ground = torch.cat([resize(ground.to(alpha.device), size_of(alpha)), alpha], 1)
     return Artwork(shape, (red, green, blue), backdrop=None if ground.numel() == 3 else to_image(ground))
 
 

@@ -10,17 +10,12 @@ from ..artwork import Artwork, Layer, Medium, StrokeLayer
 from ..imaging.sampling import read
 from ..render.outlines import outlines
 from ..runtime.errors import AtelierError
-from ..runtime.settings import ColourText, Settings, parse_colour, setting
+from ..runtime.settings import parse_colour
+from .media import MEDIA
+from .settings import ReviseSettings
 
 _SURFACE = ("light", "relief", "grain")
 _INSIDE = 0.9  # the share of a stroke's outline that must lie in a region for it to be taken out
-
-
-class ReviseSettings(Settings):
-    light: float = setting(-1.0, "Where the light comes from, in degrees. 90 is above. -1 keeps it.", -1, 360)
-    relief: float = setting(-1.0, "Thickness of the paint under the light. -1 keeps it.", -1, 1)
-    grain: float = setting(-1.0, "The tooth of the paper or canvas. -1 keeps it.", -1, 1)
-    ground: ColourText = setting("", "The colour of the paper or canvas. Empty keeps it.")
 
 
 def revise(artwork: Artwork, settings: ReviseSettings) -> Artwork:
@@ -49,8 +44,17 @@ def last_medium(artwork: Artwork) -> Medium | None:
     return next((layer.medium for layer in reversed(artwork.layers) if isinstance(layer, StrokeLayer)), None)
 
 
-def scraped(artwork: Artwork, mask: Tensor) -> Artwork:
+def medium_to_repaint(artwork: Artwork | None) -> Medium | None:
+    """The topmost paint's medium, with the strokes that a whole canvas would have."""
+    if artwork is None or (medium := last_medium(artwork)) is None:
+        return None
+    return medium.but(strokes=MEDIA[medium.family].strokes) if medium.family in MEDIA else medium
+
+
+def scraped(artwork: Artwork | None, mask: Tensor | None) -> Artwork:
     """The artwork without the strokes that lie inside a mask. All others stay as they are."""
+    if artwork is None or mask is None:
+        raise AtelierError("Repainting needs an artwork to paint over, and a mask of the part to paint again.")
 
     def without(layer: Layer) -> Layer:
         if not isinstance(layer, StrokeLayer) or not len(layer):

@@ -4,9 +4,9 @@ from typing import Literal
 
 from ..artwork import Medium
 from ..runtime import limits
-from ..runtime.settings import Settings, seed_setting, setting
+from ..runtime.settings import ColourText, Settings, seed_setting, setting
 
-LEAST_STROKES = 10
+LEAST_STROKES = 10  # that are worth laying, unless fewer are asked for
 _LOOSE_TO_TIGHT = 6.0  # how many times more strokes the tightest painting has than the loosest
 
 
@@ -30,6 +30,23 @@ class PaintSettings(Settings):
         "brushed", "At a mask's edge, whole strokes stop near it, or paint is cut off exactly.", advanced=True
     )
     direction_strength: float = setting(0.8, "How strictly strokes follow a given direction.", 0, 1, advanced=True)
+    repaint: bool = setting(
+        False, "With an artwork to paint over and a mask, first take out the strokes inside it.", advanced=True
+    )
+
+
+class ReviseSettings(Settings):
+    light: float = setting(-1.0, "Where the light comes from, in degrees. 90 is above. -1 keeps it.", -1, 360)
+    relief: float = setting(-1.0, "Thickness of the paint under the light. -1 keeps it.", -1, 1)
+    grain: float = setting(-1.0, "The tooth of the paper or canvas. -1 keeps it.", -1, 1)
+    ground: ColourText = setting("", "The colour of the paper or canvas. Empty keeps it.")
+
+
+class DecodeSettings(Settings):
+    strokes: int = setting(
+        0, "How many strokes the painting has. 0 takes the artist's number.", 0, limits.STROKES, advanced=True
+    )
+    size: int = setting(0, "The result's long side in px. 0 keeps the painting's.", 0, limits.SIDE, advanced=True)
 
 
 def medium_for(medium: Medium, settings: PaintSettings, share: float = 1.0) -> Medium:

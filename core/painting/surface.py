@@ -32,7 +32,7 @@ def with_impasto(strokes: Tensor, medium: Medium, scene: Scene, skin: Tensor | N
 
 
 def with_broken_colour(strokes: Tensor, medium: Medium, scene: Scene, skin: Tensor | None) -> Tensor:
-    """Each stroke a little lighter or darker, and warmer or cooler. Fitting a likeness would undo it, so it comes after."""
+    """Each stroke a little lighter or darker, and warmer or cooler. This follows fitting, which would undo it."""
     if medium.goal != "likeness" or medium.colours:
         return strokes
     amount, centres = torch.full_like(strokes[..., :1], medium.broken_colour), strokes[:, :, None, :2]

@@ -1,24 +1,31 @@
 """The tones that a medium aims at, and how much of a painting's error it can still mend."""
 
-import math
-
 import torch
 from torch import Tensor
 
 from ..artwork import Medium
 from ..imaging.pictures import luma, per_channel, shrink
-from ..runtime.settings import parse_colour
+from ..runtime.settings import Rgb, parse_colour
 
 _BLACK_LEVEL = 0.02  # added before tones are raised to a power, which is too steep at 0
 _GREATEST_LIFT = 0.6  # taken off that power by a key of 1
 _CHROMA_FOLLOWS = 0.6  # the power of a tone's lift that its colour's strength gets
-_FULL_INK = 0.92  # the most of the ground that one ink covers, so that even its darks are made of lines
-_DARKEST_PAINT, _LIGHTEST_PAINT = 0.025, 0.965
-_RICHNESS = 1.12  # of its colours, beside a photograph's
-_BARE, _DARKEST_WHITE = 0.03, 0.7  # the share of a watercolour that is left as paper, unless it is darker than this
-_MIDDLE = 0.55  # its median tone is moved towards this
-_VIBRANCE, _SHADOW = 0.25, (0.07, 0.075, 0.12)  # what a weak colour gains, and a dark one
+_LIGHT_PAPER, _DARK_PAPER = (0.96, 0.95, 0.915), (0.07, 0.07, 0.08)
+_BARE_INK, _FULL_INK = 0.07, 0.95  # lights within this of the paper get no ink; and even the darks are made of lines
+_DARKEST_PAINT, _LIGHTEST_PAINT = 0.025, 0.965  # no pigment is pure, and the light on its ridges needs the room
+_RICHNESS = 1.12  # of thick paint's colours, beside a photograph's
+_VIBRANCE, _SHADOW = 0.25, (0.07, 0.075, 0.12)  # what a weak colour gains in a glaze, and a dark one
+_BARE, _DARKEST_WHITE = 0.03, 0.72  # the share of a glazed picture that is left as paper, unless it is darker than this
 _FIRST_DENSITY, _LAST_DENSITY = 0.5, 4.0  # the most that the first wash and the last can add
+
+
+def fixed_ground(medium: Medium) -> Rgb | None:
+    """The medium's own ground, or the paper that a glaze or a single ink needs. None leaves it to the artist."""
+    if medium.ground:
+        return parse_colour(medium.ground)
+    if len(medium.colours) == 1 and sum(medium.colours[0]) >= 1.5:
+        return _DARK_PAPER
+    return _LIGHT_PAPER if only_adds(medium) else None
 
 
 def in_key(subject: Tensor, medium: Medium) -> Tensor:
@@ -28,33 +35,38 @@ def in_key(subject: Tensor, medium: Medium) -> Tensor:
         lifted = tone ** (1 - _GREATEST_LIFT * medium.key)
         chroma = (subject + _BLACK_LEVEL - tone) * (lifted / tone) ** _CHROMA_FOLLOWS
         subject = (lifted - _BLACK_LEVEL + chroma).clamp(0, 1)
-    if medium.impasto:  # no pigment is pure black or white, and the light on its ridges needs the room
-        subject = _DARKEST_PAINT + (_LIGHTEST_PAINT - _DARKEST_PAINT) * torch.lerp(
-            luma(subject), subject, _RICHNESS
-        ).clamp(0, 1)
-    if not medium.ground:
-        return subject
-    ground = parse_colour(medium.ground)
-    if len(medium.colours) == 1:
-        # The subject's range is mapped onto the ink's, or every tone darker than a pale ink would be solid.
-        share = 1 - luma(subject) if sum(medium.colours[0]) < sum(ground) else luma(subject)
-        return torch.lerp(per_channel(ground, subject), per_channel(medium.colours[0], subject), _FULL_INK * share)
-    return subject * per_channel(ground, subject) if medium.compositor == "glaze" else subject
+    if (ground := fixed_ground(medium)) and only_adds(medium):
+        return _in_ink(subject, medium.colours[0], ground) if len(medium.colours) == 1 else _glazed(subject, ground)
+    if medium.impasto:
+        rich = torch.lerp(luma(subject), subject, _RICHNESS).clamp(0, 1)
+        return _DARKEST_PAINT + (_LIGHTEST_PAINT - _DARKEST_PAINT) * rich
+    return subject
 
 
-def exposed_for_glazes(subject: Tensor) -> Tensor:
-    """The subject as a watercolourist sees it: its lights are bare paper, and its shadows are colours, not greys."""
-    tone = luma(subject) + _BLACK_LEVEL
-    tones = shrink(tone, 128).flatten()
-    white = (tones.quantile(1 - _BARE) * 0.99).clamp(min=_DARKEST_WHITE)
-    power = (math.log(_MIDDLE) / (tones.median() / white).clamp(max=0.95).log()).clamp(0.85, 1.1)
-    lifted = (tone / white).clamp(max=1) ** power
-    chroma = (subject + _BLACK_LEVEL - tone) * (lifted / tone) ** _CHROMA_FOLLOWS
-    # Weak colours are strengthened more than strong ones, which would leave the paint's range.
-    chroma = chroma * (1 + _VIBRANCE / (1 + 6 * chroma.abs().amax(1, keepdim=True)))
-    exposed = torch.lerp(lifted + chroma, torch.ones_like(tone), per_channel(_SHADOW, subject) * (1 - lifted) ** 3)
-    # A channel past white would be cut off, and the hue would change.
-    return (exposed / exposed.amax(1, keepdim=True).clamp(min=1)).clamp(min=0)
+def _in_ink(subject: Tensor, ink: Rgb, paper: Rgb) -> Tensor:
+    """The subject's whole range is mapped onto the ink's, or every tone darker than a pale ink would be solid."""
+    share = 1 - luma(subject) if sum(ink) < sum(paper) else luma(subject)
+    cover = ((share - _BARE_INK) / (1 - 2 * _BARE_INK)).clamp(0, _FULL_INK)
+    return torch.lerp(per_channel(paper, subject), per_channel(ink, subject), cover)
+
+
+def _glazed(subject: Tensor, paper: Rgb) -> Tensor:
+    """Weak colours are strengthened, and shadows are colours, not blacks."""
+    tone = luma(subject)
+    chroma = (subject - tone) * (1 + _VIBRANCE / (1 + 6 * (subject - tone).abs().amax(1, keepdim=True)))
+    glazed = torch.lerp(tone + chroma, torch.ones_like(tone), per_channel(_SHADOW, subject) * (1 - tone) ** 3)
+    return _within_white(glazed.clamp(min=0)) * per_channel(paper, subject)
+
+
+def exposed_for_paper(subject: Tensor) -> Tensor:
+    """One picture, brightened until its lights are white, which a glaze leaves as bare paper."""
+    white = float(luma(shrink(subject, 128)).cpu().quantile(1 - _BARE))
+    return _within_white(subject / max(white, _DARKEST_WHITE))
+
+
+def _within_white(picture: Tensor) -> Tensor:
+    """Cutting off one channel at white would change the hue."""
+    return picture / picture.amax(1, keepdim=True).clamp(min=1)
 
 
 def up_to_wash(target: Tensor, under: Tensor, level: float) -> Tensor:

@@ -12,7 +12,7 @@ from .view import View
 MARGIN = 1  # px of context that the light needs on each side
 _DIFFUSE, _GLOSS = 0.24, 0.16
 _SPECKLE = 0.4  # of the colour, at full grain
-_TOOTH_HEIGHT = {"canvas": 0.45e-4, "paper": 2.2e-4}  # in artwork coordinates, at full grain
+_TOOTH_HEIGHT = {"canvas": 0.38e-4, "paper": 2.2e-4}  # in artwork coordinates, at full grain
 _FILLS_THE_TOOTH = 0.35e-3  # paint this thick half hides it
 
 

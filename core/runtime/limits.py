@@ -9,6 +9,7 @@ STROKES = 50_000  # in one painting
 PATCHES = 5_000  # in one collage
 CUTOUTS = 5_000  # in one library
 BRUSHES = 32  # scans of brush marks in one medium
+SCAN_PIXELS = 64_000_000  # of one scan of brush marks or of paper
 LAYERS = 64  # in one artwork
 STEPS = 100_000  # of one optimisation
 INSPIRATIONS = 16  # in one imagination

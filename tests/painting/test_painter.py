@@ -19,7 +19,7 @@ from comfyui_atelier.core import (
 from comfyui_atelier.core.artwork import Stroke
 from comfyui_atelier.core.imaging.pictures import from_image
 from comfyui_atelier.core.objectives.pixels import psnr
-from comfyui_atelier.core.painting.media import palette_of
+from comfyui_atelier.core.painting.palettes import palette_of
 
 
 @pytest.fixture

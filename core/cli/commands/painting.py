@@ -12,11 +12,11 @@ import torch.distributed as distributed
 from ...artwork import Medium
 from ...files.artwork_file import load_artwork
 from ...files.images import load_picture, save_picture
-from ...painting.artist import CLASSIC, Artist, choose_artist
-from ...painting.decoding import DecodeSettings, decode
-from ...painting.media import DEFAULT_MEDIUM, MEDIA, medium_named
+from ...painting.artist import Artist, choose_artist
+from ...painting.decoding import decode
+from ...painting.media import CLASSIC, DEFAULT_MEDIUM, MEDIA, medium_named
 from ...painting.painter import paint
-from ...painting.settings import PaintSettings
+from ...painting.settings import DecodeSettings, PaintSettings
 from ...painting.training.photographs import SAMPLE_SUFFIX, Photographs
 from ...painting.training.run import train
 from ...painting.training.settings import TrainSettings

@@ -20,7 +20,7 @@ from ..networks import ArtistNetwork, Decoder, Discriminator
 from ..scene import Scene
 from ..schedule import plan
 from ..technique import lay_pass
-from ..tones import in_key
+from ..tones import fixed_ground, in_key
 from .settings import TrainSettings
 
 _ENTROPY_BONUS = 0.002
@@ -41,11 +41,11 @@ class TrainingModel(Networks):
         """The loss, and the first subject beside its painting and its reconstruction."""
         medium, network = self.medium, None if self.settings.classic else self.artist
         ground = choose_ground(network, medium, subject)
-        if not medium.ground:
+        if fixed_ground(medium) is None:
             # A whole picture's ground is further from each of its parts than a crop's is from the crop.
             stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
             stray = 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]
-            ground = (ground + stray * (0.05 if len(medium.colours) == 1 else 1)).clamp(0, 1)
+            ground = (ground + stray).clamp(0, 1)
         painting, entropy = study(network, medium, subject, ground, generator, capacity)
         judge = PaperLoss(subject, in_key(subject, medium), medium, self.settings.realism)
         loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium))
@@ -77,9 +77,9 @@ def study(
 
 
 def softened(paintings: Tensor, generator: torch.Generator) -> Tensor:
-    """Each blurred by chance, since a painting may come to the decoder with fewer pixels than it works at."""
-    chance = torch.rand(len(paintings), 1, 1, 1, generator=generator, device=paintings.device)
-    return torch.lerp(paintings, blur(paintings, 1.0), (1.6 * chance - 0.3).clamp(0, 1))
+    """Each blurred at random, since a painting may come to the decoder with fewer pixels than it works at."""
+    uniform = torch.rand(len(paintings), 1, 1, 1, generator=generator, device=paintings.device)
+    return torch.lerp(paintings, blur(paintings, 1.0), (1.6 * uniform - 0.3).clamp(0, 1))
 
 
 def named_parts(network: nn.Module, vector: Tensor) -> dict[str, Tensor]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,9 +13,10 @@ from torch import Tensor
 from ...files.images import list_images, read_image
 from ...imaging.pictures import cover, from_image, opaque
 from ...runtime import limits
+from ...runtime.errors import AtelierError
 from ...runtime.studio import Studio
+from .settings import SIDE
 
-SIDE = 288  # px; each photograph is kept as a square this large
 SAMPLE_SUFFIX = ".sample.png"  # of the paintings that a training leaves beside its artist, perhaps among these
 _MOST = 20_000
 
@@ -35,9 +37,18 @@ class Photographs:
         return cls(torch.cat(squares), tuple(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths))
 
     @classmethod
-    def from_pictures(cls, pictures: Tensor) -> "Photographs":
-        pixels = torch.cat([_square(picture) for picture in pictures.split(1)])
+    def from_pictures(cls, pictures: Tensor | Sequence[Tensor]) -> "Photographs":
+        """A batch, or several of any sizes."""
+        batches = pictures if isinstance(pictures, Sequence) else [pictures]
+        limits.at_most(len(batches), _MOST, "training photographs")
+        if not batches:
+            raise AtelierError("Training needs at least one photograph.")
+        pixels = torch.cat([_square(picture) for batch in batches for picture in opaque(batch).split(1)])
         return cls(pixels, tuple(hashlib.sha256(square.numpy().tobytes()).hexdigest() for square in pixels))
+
+    def __add__(self, other: "Photographs") -> "Photographs":
+        limits.at_most(len(self.digests) + len(other.digests), _MOST, "training photographs")
+        return Photographs(torch.cat([self.pixels, other.pixels]), self.digests + other.digests)
 
     @property
     def list_digest(self) -> str:
@@ -52,13 +63,13 @@ def random_crops(pixels: Tensor, count: int, side: int, generator: torch.Generat
     """Zoomed, tilted, mirrored and re-exposed, so that a few hundred photographs go a long way."""
     device = pixels.device
     chosen = pixels[torch.randint(len(pixels), (count,), generator=generator, device=device)] / 255
-    chance = torch.rand(count, 10, generator=generator, device=device) * 2 - 1
-    zoom, tilt = (0.9 * side / SIDE) ** (0.5 + 0.5 * chance[:, 0]), chance[:, 1] * math.radians(12)
-    cos, sin, mirror, slack = zoom * tilt.cos(), zoom * tilt.sin(), chance[:, 2].sign(), 1 - zoom
+    uniform = torch.rand(count, 10, generator=generator, device=device) * 2 - 1
+    zoom, tilt = (0.9 * side / SIDE) ** (0.5 + 0.5 * uniform[:, 0]), uniform[:, 1] * math.radians(12)
+    cos, sin, mirror, slack = zoom * tilt.cos(), zoom * tilt.sin(), uniform[:, 2].sign(), 1 - zoom
     t = torch.linspace(-1, 1, 2 * side, device=device)
     x, y = mirror[:, None, None] * t, t[:, None]
-    cos, sin, right, down = torch.stack([cos, sin, slack * chance[:, 3], slack * chance[:, 4]])[..., None, None]
+    cos, sin, right, down = torch.stack([cos, sin, slack * uniform[:, 3], slack * uniform[:, 4]])[..., None, None]
     grid = torch.stack([cos * x - sin * y + right, sin * x + cos * y + down], -1)
     crops = F.avg_pool2d(F.grid_sample(chosen, grid, padding_mode="reflection", align_corners=False), 2)
-    gamma, gain = (0.25 * chance[:, 5:6]).exp(), 1 + 0.1 * chance[:, 6:7] + 0.06 * chance[:, 7:]
+    gamma, gain = (0.25 * uniform[:, 5:6]).exp(), 1 + 0.1 * uniform[:, 6:7] + 0.06 * uniform[:, 7:]
     return (crops ** gamma[..., None, None] * gain[..., None, None]).clamp(0, 1)

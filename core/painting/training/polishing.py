@@ -19,7 +19,8 @@ from ..ground import choose_ground
 from ..networks import Decoder
 from .distributed import ProcessGroup
 from .model import named_parts, softened, study
-from .photographs import SIDE, random_crops
+from .photographs import random_crops
+from .settings import SIDE
 
 _MOST_PAINTINGS, _MOST_SIDE = 320, 416
 _STEPS_A_PAINTING, _BATCH, _CROP = 24, 12, 96

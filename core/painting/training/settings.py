@@ -1,7 +1,8 @@
 """How an artist is trained."""
 
 from ...runtime.settings import Settings, seed_setting, setting
-from .photographs import SIDE
+
+SIDE = 288  # px; each photograph is kept as a square this large
 
 
 class TrainSettings(Settings):
