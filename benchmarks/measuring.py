@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from PIL import Image, ImageOps
+from stand_ins import VitB32
 from torch import Tensor
 
 from comfyui_atelier import core
@@ -35,9 +36,7 @@ def seconds(work: Callable[[], Any], repeats: int = 5) -> float:
 
 def yardstick() -> float:
     """Y: a frozen fp32 ViT-B/32, forward and backward over four 224² images, on all cores."""
-    import open_clip
-
-    tower = open_clip.create_model("ViT-B-32-quickgelu", "openai").visual.eval().requires_grad_(False)
+    tower = VitB32().visual.eval().requires_grad_(False)
     pictures = torch.rand(4, 3, 224, 224, requires_grad=True)
     return seconds(lambda: tower(pictures).sum().backward(), 7)
 

@@ -15,6 +15,7 @@ from comfyui_atelier.core.artwork import Patch
 from comfyui_atelier.core.imaging.samples import sample
 from comfyui_atelier.core.render.atlas import LEVELS, Atlas
 from comfyui_atelier.core.render.blends import Paste, paste
+from comfyui_atelier.core.render.capacity import PairCapacity, capacity_for
 from comfyui_atelier.core.render.fused import plain_torch
 from comfyui_atelier.core.render.strokes import draw_strokes
 from comfyui_atelier.core.render.view import View
@@ -33,7 +34,7 @@ def stroke_step(medium: str, studio: core.Studio) -> Callable[[], object]:
     """On the 1,000 strokes of a real, refined painting at 512²."""
     subject, artist = square(sample("astronaut"), 512), core.load_artist(medium)
     strokes = core.paint(subject, artist, core.PaintSettings(strokes=1000), studio=studio).layers[0].strokes
-    subject, view = subject.to(studio.device), View.whole((512, 512))
+    subject, view = subject.to(studio.device), View.whole((512, 512), capacity_for(studio))
     under = torch.full_like(subject, 0.5)
     return _differentiated(
         lambda values: draw_strokes(values, artist.medium, under, view, 1.5, 3.0).colour,
@@ -52,7 +53,7 @@ def scattered(batch: int, count: int, sizes: tuple[float, float]) -> Tensor:
 def patch_step(
     library: core.Library, patches: Tensor, how: Paste, side: int, device: torch.device
 ) -> Callable[[], object]:
-    cutouts, view = library.cutouts, View.whole((side, side))
+    cutouts, view = library.cutouts, View.whole((side, side), None if device.type == "cpu" else PairCapacity(device))
     atlas = Atlas(
         cutouts, [(source, level) for source in range(len(cutouts)) for level in (*range(13), LEVELS)], device
     )

@@ -20,6 +20,7 @@ from .painting.decoding import decode
 from .painting.media import MEDIA
 from .painting.painter import paint
 from .painting.revising import revise
+from .painting.scans import with_brushes
 from .painting.settings import DecodeSettings, PaintSettings, ReviseSettings
 from .painting.training.photographs import Photographs
 from .painting.training.run import train
@@ -67,4 +68,5 @@ __all__ = [
     "save_artwork",
     "save_picture",
     "train",
+    "with_brushes",
 ]  # fmt: skip

@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import artworks, collage, editor, folders, imagination, painting, routes
+from . import artists, artworks, collage, editor, folders, imagination, media, painting, routes
 
 
 class AtelierExtension(ComfyExtension):
@@ -11,4 +11,12 @@ class AtelierExtension(ComfyExtension):
         routes.register(await self.get_node_list())
 
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
-        return [*painting.NODES, *imagination.NODES, *collage.NODES, *editor.NODES, *artworks.NODES]
+        return [
+            *painting.NODES,
+            *media.NODES,
+            *artists.NODES,
+            *imagination.NODES,
+            *collage.NODES,
+            *editor.NODES,
+            *artworks.NODES,
+        ]

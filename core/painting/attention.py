@@ -19,7 +19,7 @@ _WARMTH = 1.0  # what the colours of skin and fur add
 _FACE_RADII = (0.52, 0.66)  # of a head, across and down, in sides of its face
 # Where the eyes, the nose and the mouth are, and their radii, in sides of a face from its middle.
 _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
-_LESSER_FACE = 0.3  # a face smaller than this share of the surest one is passed over
+_LESSER_FACE = 0.5, 0.7  # one that has under these shares of the surest face's side and votes is taken for an error
 _SUBJECT_RADIUS = 0.2  # of the close-up that a picture with no face gets, as a share of the short side
 _SUBJECT_WEIGHT = 0.7  # of that close-up, beside a face's
 _CONTEXT = 1.35  # a close-up is judged in a window this much larger than it, so that no stroke strays unseen
@@ -51,7 +51,7 @@ def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, emphasis:
     if emphasis:
         salient = saliency(resize(subject, size).cpu()).to(subject.device) * allowed
         faces = find_faces(subject)
-        faces = [face for face in faces if face.side > _LESSER_FACE * faces[0].side]
+        faces = [face for face in faces if not _doubtful(face, faces[0])]
         heads = [_ellipse(face, (0, 0, *_FACE_RADII), size).to(subject.device) * allowed for face in faces]
         for face, head in zip(faces, heads, strict=True):
             if head.max() > 0.5:
@@ -63,6 +63,10 @@ def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, emphasis:
         importance = importance.maximum(emphasis * (salient if skin is None else (0.7 * salient).maximum(skin)))
     kept = tuple(each for each in close_ups if each.area)[:_MOST_CLOSE_UPS]
     return Attention(importance if emphasis or focus is not None else None, kept, skin)
+
+
+def _doubtful(face: Face, surest: Face) -> bool:
+    return face.side < _LESSER_FACE[0] * surest.side and face.votes < _LESSER_FACE[1] * surest.votes
 
 
 def saliency(picture: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..imaging.pictures import resize, size_of
+from ..imaging.pictures import blur, luma, resize, shrink, size_of
 from ..runtime.studio import Studio
 from . import constraints, tones
 from .attention import Attention, CloseUp
@@ -23,6 +23,7 @@ from .technique import lay_pass
 _PREVIEW_SIDE = 384
 _LEAST_FOR_ONE, _MOST_FOR_ONE, _MOST_FOR_ALL = 0.12, 0.3, 0.5  # a close-up's share of the strokes
 _SHARE_A_SIDE = 0.7  # what that gains for each unit of its side
+_ACCENT, _ACCENT_REACH, _ACCENT_SIDE = 0.7, 0.05, 2048  # an unsharp mask: its amount, its σ in close-ups, its px
 _CLOSE_UP_PASSES = 4
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
 
@@ -34,7 +35,9 @@ def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Stud
     passes = [first] if first.shape[1] else []
     counts = _close_up_counts(attention.close_ups, medium.strokes - first.shape[1], scene)
     parts = [
-        (_around(scene, each, count), count) for each, count in zip(attention.close_ups, counts, strict=True) if count
+        (_around(scene, medium, each, count), count)
+        for each, count in zip(attention.close_ups, counts, strict=True)
+        if count
     ]
     if parts and tones.only_adds(medium):
         size = size_of(attention.close_ups[0].focus)
@@ -63,8 +66,14 @@ def _close_up_counts(close_ups: Sequence[CloseUp], strokes: int, scene: Scene) -
     return [count * (count >= LEAST_STROKES) for count in counts]
 
 
-def _around(scene: Scene, close_up: CloseUp, count: int) -> Scene:
+def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scene:
     spacing = min(math.sqrt(close_up.area / max(count, 1)), _CLOSE_UP_SPACING * scene.spacing)
+    if tones.only_adds(medium):  # which can't restate a light or a dark, and so draws both more boldly
+        subject, side = shrink(scene.subject, _ACCENT_SIDE), math.sqrt(close_up.area)
+        detail = luma(subject - blur(subject, _ACCENT_REACH * side * max(size_of(subject))))
+        scene = replace(
+            scene, subject=(subject + _ACCENT * detail * resize(close_up.focus, size_of(subject))).clamp(0, 1)
+        )
     return replace(scene, window=close_up.window, focus=close_up.focus, importance=close_up.importance, spacing=spacing)
 
 

@@ -19,12 +19,12 @@ _MEDIA = {
         compositor="glaze", streaks=0.22, rim=0.55, support="paper", grain=0.4, resolution=1000,
     ),
     "ink": Medium(
-        strokes=9000, passes=7, broadest=0.13, finest=0.085, emphasis=0.45, key=0.6, distance=0.4, goal="style",
+        strokes=9000, passes=7, broadest=0.13, finest=0.085, emphasis=0.55, key=0.6, distance=0.4, goal="style",
         pressure=2.6, shortest=7, longest=26, curvature=0.3, taper=0.85, swell=0.3, min_opacity=0.9, fade=0,
         palette="#16141c", wilfulness=0.7, support="paper", grain=0.15, resolution=2048,
     ),
     "dabs": Medium(
-        strokes=11000, passes=6, broadest=1.2, finest=0.34, emphasis=0.45, key=0.3, distance=0.45, goal="style",
+        strokes=11000, passes=6, broadest=1.2, finest=0.34, emphasis=0.7, key=0.3, distance=0.45, goal="style",
         pressure=1.12, shortest=1, longest=1.5, curvature=0.1, taper=0.1, swell=0.05, min_opacity=0.9, fade=0,
         palette="#faf4e0 #d4ccdc #f4d468 #f0bc98 #e8883c #c83c30 #b88060 #6c3c34 "
         "#a4b860 #487850 #a8d0e0 #6890c8 #3c5498 #a08cac #284444 #201c34",

@@ -1,7 +1,6 @@
 """Paints a subject: the job behind BrushArtist and `atelier paint`."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
@@ -20,7 +19,7 @@ from .directions import wanted_directions
 from .goals import Painter
 from .ground import choose_ground
 from .revising import scraped
-from .scans import with_brushes, with_paper
+from .scans import with_paper
 from .scene import Scene
 from .settings import PaintSettings, medium_for
 from .subject import Subject, both, prepared
@@ -41,7 +40,6 @@ def paint(
     mask: Tensor | None = None,
     over: Artwork | None = None,
     direction: float | Tensor | None = None,
-    brushes: Sequence[Tensor] = (),
     paper: Tensor | None = None,
     studio: Studio | None = None,
 ) -> Artwork:
@@ -49,7 +47,7 @@ def paint(
 
     What `focus` marks is painted again from close by. Strokes keep to where `mask` is white, and nothing is painted
     where the subject is transparent. They follow `direction`: degrees anticlockwise from level, or a picture's lines.
-    `brushes` and `paper` are scans. Over an artwork, the subject and its masks are cropped to the artwork's shape.
+    `paper` is a scan. Over an artwork, the subject and its masks are cropped to the artwork's shape.
     """
     settings, studio, subject = settings or PaintSettings(), studio or Studio(), single(subject, "subject")
     shape = output_size(over.size if over else size_of(subject), settings.size)
@@ -58,7 +56,6 @@ def paint(
     region = both(given.mask, given.alpha)
     share = 1.0 if region is None else max(float(region.mean()), _LEAST_SHARE)
     medium, (network, decoder) = medium_for(artist.medium, settings, share), artist.on(studio)
-    medium = with_brushes(medium, brushes) if brushes else medium
     medium, paper = (medium, None) if paper is None else with_paper(medium, paper)
     if medium.compositor == "glaze":
         given = given._replace(picture=exposed_for_paper(given.picture))

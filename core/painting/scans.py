@@ -13,6 +13,7 @@ from ..imaging.pictures import blur, cover, luma, opaque, shrink, single, size_o
 from ..render.textures import MARK_SIDE
 from ..runtime import limits
 from ..runtime.errors import AtelierError
+from ..runtime.jobs import job
 from ..runtime.settings import hex_colour
 
 _SHEET_SIDE = 1536  # px at which marks are sought
@@ -24,6 +25,7 @@ _SHADING = 0.02  # of a paper's side; slower changes of tone are the lamp's, not
 _LEAST_GRAIN = 0.4
 
 
+@job
 def with_brushes(medium: Medium, sheets: Sequence[Tensor]) -> Medium:
     """The medium, painting with the marks on these sheets. Each is dark on light, or has alpha."""
     marks = [mark for number, sheet in enumerate(sheets, 1) for mark in _marks(sheet, f"Brush scan {number}")]

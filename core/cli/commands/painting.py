@@ -1,29 +1,36 @@
 """The painting commands."""
 
 import json
+import re
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch.distributed as distributed
 
 from ...artwork import Medium
 from ...files.artwork_file import load_artwork
-from ...files.images import load_picture, save_picture
-from ...painting.artist import Artist, choose_artist
+from ...files.images import list_images, load_picture, read_dpi, save_picture
+from ...imaging.pictures import size_of
+from ...painting.artist import Artist, choose_artist, load_artist
 from ...painting.decoding import decode
 from ...painting.media import CLASSIC, DEFAULT_MEDIUM, MEDIA, medium_named
 from ...painting.painter import paint
-from ...painting.settings import DecodeSettings, PaintSettings
+from ...painting.revising import medium_to_repaint, revise
+from ...painting.scans import with_brushes
+from ...painting.settings import DecodeSettings, PaintSettings, ReviseSettings
 from ...painting.training.photographs import SAMPLE_SUFFIX, Photographs
 from ...painting.training.run import train
 from ...painting.training.settings import TrainSettings
 from ...runtime import limits
 from ...runtime.devices import pick_device
 from ...runtime.errors import AtelierError
-from ...runtime.studio import Preview
+from ...runtime.settings import british
+from ...runtime.studio import Preview, Studio
 from ..arguments import (
     PICTURE,
     Commands,
@@ -32,9 +39,10 @@ from ..arguments import (
     add_picture_and_artwork,
     add_result,
 )
+from ..batch import add_subjects, for_each_subject
 from ..options import path, read_settings
 from ..outputs import Output
-from ..results import Results, optional_picture, save_results
+from ..results import Results, check_result, optional_picture, save_results
 from ..terminal import TerminalStudio
 
 _SAMPLE_SECONDS = 10
@@ -53,33 +61,42 @@ def _medium(name: str | Path) -> Medium:
         raise AtelierError(f"{name} is not a JSON object of a medium's settings.") from None
 
 
-def _artist(given: Namespace) -> Artist:
-    name = given.artist or (given.medium if given.medium in MEDIA else DEFAULT_MEDIUM)
-    return choose_artist(name, given.medium and _medium(given.medium))
+def _artist(given: Namespace, medium: Medium | None = None) -> Artist:
+    return choose_artist(given.artist, _medium(given.medium) if given.medium else medium)
 
 
 def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
-    """Paint a photograph with brush strokes."""
-    settings, artist, subject = read_settings(given, PaintSettings), _artist(given), load_picture(given.image)
-    over = given.over and load_artwork(given.over)
+    """Paint a photograph, or several, with brush strokes."""
+    settings, over = read_settings(given, PaintSettings), given.over and load_artwork(given.over)
+    artist = _artist(given, medium_to_repaint(over) if settings.repaint and not given.artist else None)
+    scans = [file for each in given.brush for file in (list_images(each) if each.is_dir() else [each])]
+    limits.at_most(len(scans), limits.BRUSHES, "brush scans")
+    if scans:
+        artist = artist.with_medium(with_brushes(artist.medium, [load_picture(file) for file in scans]))
+    pictures: dict[str, Any] = {name: optional_picture(getattr(given, name)) for name in ("focus", "mask", "paper")}
+    direction = load_picture(given.direction) if isinstance(given.direction, Path) else given.direction
     studio.compile()
-    artwork = paint(
-        subject,
-        artist,
-        settings,
-        focus=optional_picture(given.focus),
-        mask=optional_picture(given.mask),
-        over=over,
-        studio=studio,
-    )
-    return save_results(artwork, given, studio)
+
+    def make(one: Namespace, studio: Studio) -> dict[str, Any]:
+        subject = load_picture(one.subject)
+        painted = partial(paint, subject, artist, over=over, direction=direction, **pictures)
+        side = settings.size or max(over.size if over else size_of(subject))
+        check_result(one, side, lambda: painted(settings.but(effort="instant"), studio=studio.part(0, 0)))
+        return save_results(painted(settings, studio=studio), one, studio, source=one.subject)
+
+    return for_each_subject(given, studio, make)
+
+
+def run_revise(given: Namespace, studio: TerminalStudio) -> Results:
+    """Change a saved painting's light, relief, grain or ground."""
+    studio.compile()
+    return save_results(revise(load_artwork(given.painting), read_settings(given, ReviseSettings)), given, studio)
 
 
 def run_decode(given: Namespace, studio: TerminalStudio) -> Results:
     """Recover the photograph that an artist sees in a painting."""
-    settings = read_settings(given, DecodeSettings)
-    save_picture(decode(load_picture(given.painting), _artist(given), settings, studio=studio), given.output)
-    return {"output": str(given.output)}
+    seen = decode(load_picture(given.painting), _artist(given), read_settings(given, DecodeSettings), studio=studio)
+    return {"output": str(save_picture(seen, given.output, dpi=read_dpi(given.painting)))}
 
 
 def run_train(given: Namespace, studio: TerminalStudio) -> Results:
@@ -97,9 +114,11 @@ def run_train(given: Namespace, studio: TerminalStudio) -> Results:
         studio.on_preview = None if rank else keep_sample
         photographs = Photographs.from_folder(given.photo_dir, studio=studio)
         studio.compile()
-        artist = train(photographs, medium, given.output, settings, studio=studio)
+        artist = train(
+            photographs, medium, given.output, settings, start=given.start and load_artist(given.start), studio=studio
+        )
     assert artist.provenance is not None
-    return None if rank else {"output": str(given.output), "steps": artist.provenance.steps}
+    return None if rank else {"output": str(artist.file), "steps": artist.provenance.steps}
 
 
 @contextmanager
@@ -118,11 +137,18 @@ def _process_group(studio: TerminalStudio) -> Iterator[int]:
 
 
 def register(commands: Commands) -> None:
-    one = add_command(commands, run_paint, PaintSettings, "image")
+    one = add_command(commands, run_paint, PaintSettings)
+    add_subjects(one, "IMAGE", several=True)
     add_picture_and_artwork(one)
-    add_files(one, focus="White where strokes should be finer.", mask="Black where nothing is painted.")
-    add_files(one, over="An artwork to paint over.")
+    add_files(one, focus="White on what should be painted from close by.", mask="White where paint belongs.")
+    add_files(one, over="An artwork to paint over.", paper="A scan of paper or canvas to paint on.")
+    about = "Strokes run at this angle, anticlockwise from level, or follow this picture's lines."
+    one.add_argument("--direction", type=_degrees_or_path, metavar="DEGREES|IMAGE", help=about)
+    about = "A scan of your own brush marks, or a folder of them; may repeat."
+    one.add_argument("--brush", type=path, action="append", default=[], metavar="FILE|DIR", help=about)
     _add_artist(one)
+
+    add_picture_and_artwork(add_command(commands, run_revise, ReviseSettings, "painting"))
 
     one = add_command(commands, run_decode, DecodeSettings, "painting")
     add_result(one, PICTURE, "OUT.png")
@@ -131,11 +157,17 @@ def register(commands: Commands) -> None:
     one = add_command(commands, run_train, TrainSettings, "photo_dir")
     add_result(one, Output(), "OUT.safetensors")
     _add_medium(one, DEFAULT_MEDIUM)
+    about = "A shipped or trained artist whose weights a new training begins with."
+    one.add_argument("--start", type=_name_or_path, metavar="NAME|PATH", help=about)
 
 
 def _name_or_path(text: str) -> str | Path:
-    name = text.strip().lower()
-    return name if name in (*MEDIA, CLASSIC) else path(text)
+    return british(text) if british(text) in (*MEDIA, CLASSIC) else path(text)
+
+
+def _degrees_or_path(text: str) -> float | Path:
+    number = re.fullmatch(r"([-+]?\d+(?:[.,]\d+)?) ?(?:°|deg(?:rees)?)?", british(text).replace("−", "-"))
+    return float(number[1].replace(",", ".")) if number else path(text)
 
 
 def _add_medium(one: ArgumentParser, default: str | None = None) -> None:
