@@ -67,11 +67,11 @@ class BrushArtist(Node):
             medium = medium or medium_to_repaint(overs[0])
         artist = inputs.get("artist") or _named_artist(style, medium)
         artist = artist.with_medium(medium or artist.medium)
-        batches = {
+        batches: dict[str, Any] = {
             "subject": sockets.pictures(subject),
             "over": overs,
             "paper": sockets.pictures(inputs.get("paper")),
-            "direction": sockets.pictures(inputs.get("direction")) or [angle] * (angle >= 0),
+            "direction": sockets.pictures(inputs["direction"]) if "direction" in inputs else [angle] * (angle >= 0),
         } | {name: sockets.masks(inputs.get(name), inputs.get(f"invert_{name}", False)) for name in ("focus", "mask")}
         made = [
             core.paint(artist=artist, settings=settings, **dict(zip(batches, each, strict=True)), studio=part)

@@ -114,7 +114,8 @@ def load_artist(name: str | Path) -> Artist:
 
 @functools.cache
 def _shipped(name: str) -> Artist:
-    return read_artist(SHIPPED / f"{name}.safetensors")[0]
+    """It paints in `MEDIA`'s medium, whose finish may have been tuned since it was trained."""
+    return read_artist(SHIPPED / f"{name}.safetensors")[0].with_medium(MEDIA[name])
 
 
 def choose_artist(name: str | Path | None = None, medium: Medium | None = None) -> Artist:

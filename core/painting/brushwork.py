@@ -8,6 +8,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from ..artwork import Medium
 from ..imaging.pictures import blur, luma, resize, shrink, size_of
 from ..runtime.studio import Studio
 from . import constraints, tones

@@ -81,8 +81,8 @@ def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
         subject = load_picture(one.subject)
         painted = partial(paint, subject, artist, over=over, direction=direction, **pictures)
         side = settings.size or max(over.size if over else size_of(subject))
-        check_result(one, side, lambda: painted(settings.but(effort="instant"), studio=studio.part(0, 0)))
-        return save_results(painted(settings, studio=studio), one, studio, source=one.subject)
+        check_result(one, side, lambda: painted(settings=settings.but(effort="instant"), studio=studio.part(0, 0)))
+        return save_results(painted(settings=settings, studio=studio), one, studio, source=one.subject)
 
     return for_each_subject(given, studio, make)
 

@@ -98,7 +98,7 @@ class _Run:
             photographs=len(photographs.digests),
             training_list=photographs.list_digest,
             shipped_medium=shipped_name(medium),
-            started_from=start and start.provenance,
+            started_from=start.provenance if start else None,
         )
         earlier, state = file.resumed(medium, self.provenance) or (None, {})
         self.medium = earlier.medium if earlier else medium
