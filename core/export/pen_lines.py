@@ -1,8 +1,8 @@
 """Turns strokes into the lines that a pen of one width draws for them.
 
-The pen goes to and fro along a stroke, in lanes that spread where it is wide and meet where it tapers. Where a
-stroke is thinner than the pen, it is shortened until it has its own amount of ink, so that tones hold. Lengths are
-in artwork coordinates.
+The pen goes to and fro along a stroke, in lanes that spread where it is wide and meet where it tapers. Strokes that
+are thinner than the pen would come out too dark. They are shortened to no less than a share `shortest`, and then
+some are left out, until each place has its own amount of ink. Lengths are in artwork coordinates.
 """
 
 from collections.abc import Iterator
@@ -24,20 +24,21 @@ _OPAQUE = 0.7  # paint this thick hides what is under it
 _PITCH = 0.85  # pen widths between lanes that are to leave no hairline
 _WORTH_LIFTING = 30  # pen widths; a shorter stretch that only its own ink covers is simply drawn through
 _SOLID_LENGTH = 0.8  # the share of a stroke's length that its lanes surely fill
+_ORDER_BITS = 8  # of x and of y, in the curve that puts neighbours in a row
 _MAP_SIDE = 5000  # px at most, of the map of which stroke lies on top
 _POINTS = 1_000_000  # tested against that map at a time
 
 
 def count_lanes(layer: StrokeLayer, pen: float) -> int:
-    return int(_Lanes(layer, pen).counts.sum())
+    return int(_Lanes(layer, pen, 0).counts.sum())
 
 
-def pen_lines(inks: Inks, pen: float, extent: tuple[float, float], box: Box) -> list[list[np.ndarray]]:
+def pen_lines(inks: Inks, pen: float, shortest: float, extent: tuple[float, float], box: Box) -> list[list[np.ndarray]]:
     """For each ink, its lines as `[points, 2]`. They lie within `box` and their masks, and none is hidden."""
     top = _TopStrokes(inks, pen, extent)
     lines: list[list[np.ndarray]] = [[] for _ in inks.colours]
     for index, layer in enumerate(inks.layers):
-        points, rows = _Lanes(layer, pen).points()
+        points, rows = _Lanes(layer, pen, shortest).points()
         for some, owners in _in_batches(points, rows, top.pixel):
             dense, owner, corner = _subdivided(some, owners, top.pixel)
             shown = top.shows(dense, owner, index) & _inside(dense, box)
@@ -49,23 +50,23 @@ def pen_lines(inks: Inks, pen: float, extent: tuple[float, float], box: Box) -> 
 class _Lanes:
     """The lanes of all the strokes of a layer."""
 
-    def __init__(self, layer: StrokeLayer, pen: float) -> None:
+    def __init__(self, layer: StrokeLayer, pen: float, shortest: float) -> None:
         self._strokes, self._blunt, self._pen = layer.strokes.double().numpy(), layer.medium.blunt, pen
-        length, opacity, seed = self._strokes[:, [Stroke.LENGTH, Stroke.OPACITY, Stroke.SEED]].T
+        length, opacity = self._strokes[:, [Stroke.LENGTH, Stroke.OPACITY]].T
         rows = np.arange(len(length))[:, None]
         reach = length + self._width(rows, np.stack([-length, length], 1)).max(1) / 2 / self._blunt
         stations = reach[:, None] * ((np.arange(_STATIONS) + 0.5) * 2 / _STATIONS - 1)
         pens = self._width(rows, stations) * opacity[:, None] / pen + 1e-12  # how many it takes to give the ink there
         inked = pens.clip(max=1)
-        self._middle, span = (inked * stations).sum(1) / inked.sum(1), inked.mean(1) * 2 * reach
-        # The round tip adds a dot's worth of ink. A stroke with less than that gets its dot only sometimes.
-        dot = pen * np.pi / 4
+        self._middle, owed = (inked * stations).sum(1) / inked.sum(1), inked.mean(1) * 2 * reach
+        dot = pen * np.pi / 4  # the round tip adds as much ink as a line this long
+        span = np.maximum(owed, shortest * 2 * reach).clip(min=dot)
         self._reach = (span - dot).clip(min=pen / 10) / 2
         # Thick paint is filled solid. Thin paint is hatched, with gaps between the lanes.
         needed = np.where(
             opacity > _OPAQUE, np.ceil((pens.max(1) - 1.1) / _PITCH) + 1, (pens.sum(1) / inked.sum(1)).round()
         )
-        self.counts = needed.clip(1, limits.PLOT_LINES + 1).astype(int) * (span > dot * (seed % 1))
+        self.counts = needed.clip(1, limits.PLOT_LINES + 1).astype(int) * _thinned_out(self._strokes, owed, span)
 
     def points(self) -> tuple[np.ndarray, np.ndarray]:
         """The pen's way through all the lanes in order, and the stroke that each point belongs to."""
@@ -92,6 +93,22 @@ class _Lanes:
         t = (along / length.clip(min=1e-9)).clip(-1, 1)
         half, beyond = (width * (1 + t * (wedge + t * belly))).clip(min=0), (abs(along) - length).clip(min=0)
         return 2 * np.sqrt((half**2 - (beyond * self._blunt) ** 2).clip(min=0))
+
+
+def _thinned_out(strokes: np.ndarray, owed: np.ndarray, cost: np.ndarray) -> np.ndarray:
+    """Which strokes to draw, when each would lay down more ink than it is owed.
+
+    This is error diffusion: what one stroke overpays or is denied passes to its neighbour of the same colour.
+    """
+    cells = (strokes[:, :2].clip(0, 0.999) * 2**_ORDER_BITS).astype(int)
+    z_order = sum(((cells >> bit) & 1) @ (1, 2) << 2 * bit for bit in range(_ORDER_BITS))
+    drawn, debt = np.ones(len(strokes), bool), 0.0
+    order = np.lexsort([z_order, *strokes[:, Stroke.COLOUR].T])
+    for row in order[cost[order] > owed[order]].tolist():
+        debt += owed[row]
+        drawn[row] = debt > cost[row] / 2
+        debt -= cost[row] * drawn[row]
+    return drawn
 
 
 class _TopStrokes:

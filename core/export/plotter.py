@@ -25,6 +25,9 @@ from .route import lengths, short_route
 DEFAULT_PAPER = "A4"
 # A desktop plotter at a careful pace, for the estimate of time.
 _DOWN_SPEED, _UP_SPEED, _LIFT_SECONDS = 40, 100, 0.3  # mm a second; raising and lowering the pen once
+# How short a stroke that is thinner than the pen may become, as a share. Many short dashes keep the most detail, but
+# make the pen travel far for little ink. Fewer and longer ones are tried until the travel is a small enough share.
+_SHORTEST, _MOST_TRAVEL = (0.25, 0.6, 0.95), 0.45
 _SAMPLED_STROKES, _SAMPLE_SIDE = 100, 1024  # few enough that they hardly overlap; px
 _PREVIEW_SIDE, _OVERSAMPLING = 2000, 3
 
@@ -56,16 +59,19 @@ def check(request: Request) -> Plot:
 
 def make(request: Request) -> Product:
     plot, pen, studio = check(request), request.settings.pen, request.studio
-    plot.inks.layers = [_thinned(layer, request.artwork, studio.part(0, 0)) for layer in plot.inks.layers]
-    routes: list[list[np.ndarray]] = []
-    for lines in pen_lines(plot.inks, pen / plot.scale, request.artwork.extent, plot.box):
-        studio.report(0.4 + 0.4 * len(routes) / len(plot.inks.colours))
-        routes.append(short_route([line * plot.scale + plot.corner for line in lines]))
+    plot.inks.layers = [_dried(layer, request.artwork, studio.part(0, 0)) for layer in plot.inks.layers]
+    for number, shortest in enumerate(_SHORTEST):
+        studio.report(number / len(_SHORTEST))
+        by_ink = pen_lines(plot.inks, pen / plot.scale, shortest, request.artwork.extent, plot.box)
+        studio.check()
+        routes = [short_route([line * plot.scale + plot.corner for line in lines]) for lines in by_ink]
+        down, up = np.sum([lengths(route) for route in routes], 0).tolist()
+        if up <= _MOST_TRAVEL * down:
+            break
     pens = {hex_colour(colour): route for colour, route in zip(plot.inks.colours, routes, strict=True) if route}
     if not pens:
         raise AtelierError(f"Nothing is left to plot: the strokes are far finer than a pen of {pen:g} mm.")
 
-    down, up = np.sum([lengths(route) for route in routes], 0).tolist()
     lifts = sum(map(len, routes))
     minutes = (down / _DOWN_SPEED + up / _UP_SPEED + lifts * _LIFT_SECONDS) / 60
     figures = {"pens": len(pens), "lines": lifts, "pen_down_m": down / 1000, "pen_up_m": up / 1000, "minutes": minutes}
@@ -79,7 +85,7 @@ def make(request: Request) -> Product:
     return Product(_svg(pens, plot.paper, pen), [(".preview.png", preview)], note, rounded)
 
 
-def _thinned(layer: StrokeLayer, artwork: Artwork, studio: Studio) -> StrokeLayer:
+def _dried(layer: StrokeLayer, artwork: Artwork, studio: Studio) -> StrokeLayer:
     """A dry or frayed brush leaves less ink than its outline holds. Its strokes are made as much more transparent."""
     if layer.medium.texture == "none" or not len(layer):
         return layer

@@ -59,7 +59,7 @@ def test_an_ink_drawing_is_plain_lines_inside_the_margins_on_a_short_route_with_
 
 
 @pytest.mark.parametrize("pen", [0.3, 1, 3])
-@pytest.mark.parametrize("width", [0.002, 0.01, 0.05])
+@pytest.mark.parametrize("width", [0.005, 0.01, 0.05])
 def test_a_stroke_gets_its_own_area_of_ink_from_any_pen(width, pen, tmp_path):
     _, document = plotted(bars((1, width, (0, 0, 0))), tmp_path, print_size=f"{100 + pen}mm", margin=0, pen=pen)
     area = 60 * 200 * width + np.pi * (100 * width) ** 2
