@@ -50,7 +50,8 @@ class Vgg(nn.Module):
 
 def load_vgg(studio: Studio) -> Vgg:
     def build() -> Vgg:
-        vgg, path = Vgg(), find_weights(VGG, f"timm/{VGG}", "model.safetensors", studio)
+        vgg = Vgg()
+        path = find_weights(VGG, f"timm/{VGG}", "model.safetensors", studio, tensors=vgg.state_dict())
         with loading(path), safe_open(path, "pt") as file:
             vgg.load_state_dict({name: file.get_tensor(name).clone() for name in vgg.state_dict()}, assign=True)
         dtype = studio.dtype

@@ -9,28 +9,35 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub
 import making
 import pytest
+import torch
+from safetensors.torch import load_file, save
 
 from comfyui_atelier.core import AtelierError, Studio
 from comfyui_atelier.core.runtime.models import find_weights
 
-WEIGHTS = bytes(range(256)) * 100_000
+TENSORS = {"first": torch.arange(5.0), "large": torch.ones(6_000_000), "last": torch.eye(3).half()}
+WEIGHTS = save(TENSORS)
 
 
 class Hub(BaseHTTPRequestHandler):
     """Serves one file. Until `whole` is set it stalls halfway, and then hangs up."""
 
-    def do_HEAD(self, start=0):
-        self.send_response(206 if start else 200)
-        headers = {"X-Repo-Commit": "a" * 40, "ETag": '"b"', "Content-Length": len(WEIGHTS) - start}
-        for name, value in headers.items():
+    def do_HEAD(self, status=200, length=None):
+        self.send_response(status)
+        headers = {"X-Repo-Commit": "a" * 40, "ETag": '"b"', "Content-Length": length or len(WEIGHTS)}
+        for name, value in (headers | {"Accept-Ranges": self.server.ranges}).items():
             self.send_header(name, value)
         self.end_headers()
 
     def do_GET(self):
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-        self.do_HEAD(start)
-        self.wfile.write(WEIGHTS[start : None if self.server.whole else len(WEIGHTS) // 2])
-        self.server.stalled.wait(20)
+        start, last = self.headers.get("Range", "bytes=0-")[6:].split("-")
+        start, end = int(start), int(last or len(WEIGHTS) - 1) + 1
+        self.do_HEAD(206 if "Range" in self.headers else 200, end - start)
+        body = WEIGHTS[start : end if self.server.whole else min(end, len(WEIGHTS) // 2)]
+        self.server.sent += len(body)
+        self.wfile.write(body)
+        if len(body) < end - start:
+            self.server.stalled.wait(20)
 
     def log_message(self, *_):
         pass
@@ -39,14 +46,37 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.whole, server.stalled = False, threading.Event()
+        server.whole, server.stalled, server.ranges, server.sent = False, threading.Event(), "bytes", 0
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        here = functools.partial(huggingface_hub.hf_hub_download, endpoint=f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(huggingface_hub, "hf_hub_download", here)
+        for name in ("hf_hub_download", "hf_hub_url"):
+            here = functools.partial(getattr(huggingface_hub, name), endpoint=f"http://127.0.0.1:{server.server_port}")
+            monkeypatch.setattr(huggingface_hub, name, here)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr("time.sleep", lambda _: None)  # between the library's own retries
+        monkeypatch.setattr(huggingface_hub.constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
+        server.pauses = []  # between the library's own retries
+        monkeypatch.setattr("time.sleep", server.pauses.append)
         yield server
         server.shutdown()
+
+
+def two_tensors():
+    return find_weights("b", "a/b", "model.safetensors", Studio("cpu"), tensors=["last", "first"])
+
+
+def test_only_the_tensors_that_are_needed_are_downloaded_and_only_once(hub, tmp_path):
+    hub.stalled.set()
+    with pytest.raises(AtelierError, match="Can't download b"):
+        two_tensors()
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))
+    hub.whole = True
+    torch.testing.assert_close(load_file(two_tensors()), {name: TENSORS[name] for name in ("first", "last")})
+    sent = hub.sent
+    assert two_tensors().is_file() and hub.sent == sent < 1000
+
+
+def test_a_mirror_that_serves_no_ranges_gives_the_whole_file(hub):
+    hub.whole, hub.ranges = True, "none"
+    assert two_tensors().read_bytes() == WEIGHTS
 
 
 def test_a_model_folder_comes_before_the_hub(tmp_path):
@@ -107,8 +137,9 @@ def test_a_download_shows_where_it_goes_can_be_cancelled_and_can_be_cut_off(hub,
     assert fetch(Studio("cpu")).read_bytes() == WEIGHTS
 
 
-def test_a_hub_that_does_not_answer_is_named(hub):
+def test_a_hub_that_does_not_answer_is_named_without_retries(hub):
     hub.shutdown()
     hub.server_close()
     with pytest.raises(AtelierError, match="Connection refused"):
         find_weights("b", "a/b", "model.safetensors", Studio("cpu"))
+    assert not hub.pauses
