@@ -13,7 +13,6 @@ import folder_paths
 
 from ..core import AtelierError
 from ..core.files.artwork_file import SUFFIX
-from ..core.files.writing import unused
 
 MODELS, ARTISTS, PATCHES = "atelier_models", "atelier_artists", "atelier_patches"
 _SNAPSHOTS = "atelier-snapshots"
@@ -98,10 +97,11 @@ def new_input(*parts: str) -> Path:
     return Path(folder_paths.get_input_directory(), *parts)
 
 
-def new_output(prefix: str, suffix: str) -> Path:
-    """The next free name in the output folder, numbered as Save Image does."""
+def new_output(prefix: str, suffix: str, size: tuple[int, int]) -> Path:
+    """The next name in the output folder, filled in and numbered as Save Image does it."""
     parts = re.split(r"[/\\]", prefix.strip())
     if not all(map(_plain_name, parts)):
         raise AtelierError(f"{prefix[:60]!r} can't be a file's name: use plain names inside the output folder.")
-    folder, name, number, _, _ = folder_paths.get_save_image_path("/".join(parts), folder_paths.get_output_directory())
-    return unused(Path(folder, f"{name}_{number:05}_{suffix}"))
+    root, (height, width) = folder_paths.get_output_directory(), size
+    folder, name, number, _, _ = folder_paths.get_save_image_path("/".join(parts), root, width, height)
+    return Path(folder, f"{name}_{number:05}_{suffix}")

@@ -20,6 +20,7 @@ from ..core.runtime.jobs import job
 from ..core.runtime.settings import Record, explained
 from . import folders, stopping, uploads
 from .base import Node, StoppableNode
+from .saved_files import serve_thumbnails
 
 _PACK = Path(__file__).parents[1]
 R = TypeVar("R", bound=Record)
@@ -35,6 +36,7 @@ class _Latest(Record):
 
 
 def register(nodes: Iterable[type[Node]]) -> None:
+    PromptServer.instance.app.middlewares.append(serve_thumbnails)
     routes = PromptServer.instance.routes
     stoppable = [node.node_id() for node in nodes if issubclass(node, StoppableNode)]
     routes.get("/atelier/stoppable")(_answering(lambda _: stoppable))
@@ -42,6 +44,7 @@ def register(nodes: Iterable[type[Node]]) -> None:
     routes.post("/atelier/latest")(_answering(_take_latest))
     routes.post("/atelier/patches/{folder}/{name:[^/]+}")(_answering(uploads.add_patches))
     routes.post("/atelier/artworks/{name:[^/]+}")(_answering(uploads.add_artwork))
+    routes.post("/atelier/snapshots")(_answering(uploads.add_snapshot))
     snapshot = "/atelier/snapshots/{name}"
     routes.get(snapshot)(_answering(lambda _, name: canvas.describe(_opened(name))))
     routes.get(snapshot + "/{part}.png")(_answering(lambda _, name, part: canvas.picture(_opened(name), part)))

@@ -1,10 +1,12 @@
 """Files that the browser sends. Each is read as its node would read it, and kept only if that works."""
 
+import base64
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from .. import core
+from ..core.collage.editor.edits import store_snapshot
 from ..core.files.artwork_file import SUFFIX
 from ..core.files.images import list_images
 from ..core.files.writing import save_new
@@ -28,6 +30,16 @@ def add_artwork(data: bytes, name: str) -> str:
         raise core.AtelierError(f"{name} is not an artwork: LoadArtwork opens the {SUFFIX} files of SaveArtwork.")
     _try_reading(data, name, core.load_artwork)
     return save_new(data, path).name
+
+
+def add_snapshot(text: bytes) -> str:
+    """From an exported workflow, in base64. Its name comes from its content, so it can replace no other."""
+    try:
+        data = base64.b64decode(text, validate=True)
+    except ValueError:
+        raise core.AtelierError("The collage in this workflow file is damaged.") from None
+    _try_reading(data, f"collage{SUFFIX}", core.load_artwork)
+    return store_snapshot(data, folders.snapshots())
 
 
 def _read_patches(path: Path) -> None:

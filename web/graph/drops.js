@@ -1,5 +1,6 @@
 // Files dropped on a node. The server reads each one before it keeps it, so a bad file never fails a later run.
 import { toast } from "./hooks.js";
+import { keepListing, refreshListing } from "./listings.js";
 import { requestJson } from "./server.js";
 import { recordChange } from "./workflows.js";
 
@@ -26,29 +27,25 @@ async function droppedFiles({ items }) {
 /** `routeFor(value)` gives the route for one drop. It answers each file with the widget's new value. */
 function acceptFiles(node, widgetName, routeFor) {
   const widget = node.widgets.find(({ name }) => name === widgetName);
+  keepListing(node, widgetName);
   node.onDragOver = (event) => event.dataTransfer.types.includes("Files");
   node.onDragDrop = async (event) => {
     if (!node.onDragOver(event)) return false;
     const [files, route, refusals] = [await droppedFiles(event.dataTransfer), routeFor(widget.value), []];
     for (const file of files) {
       try {
-        const value = await requestJson(`${route}/${encodeURIComponent(file.name)}`, file);
-        offerChoice(widget, value);
-        widget.value = value;
+        widget.value = await requestJson(`${route}/${encodeURIComponent(file.name)}`, file);
       } catch (error) {
         refusals.push(error.message);
       }
     }
     if (!files.length) toast("warn", "Nothing was added", "The folder is empty.");
     if (refusals.length) toast("warn", `Left out ${refusals.length} of ${files.length}`, refusals.slice(0, REASONS_SHOWN).join("\n"));
+    await refreshListing(node);
     node.setDirtyCanvas(true);
     recordChange();
     return true;
   };
-}
-
-export function offerChoice(widget, value) {
-  if (!widget.options.values.includes(value)) widget.options.values.push(value);
 }
 
 export const acceptArtworks = (node) => acceptFiles(node, "file", () => "artworks");
