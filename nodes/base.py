@@ -18,6 +18,7 @@ class Node(io.ComfyNode):
     """A subclass gives `define_schema`, and `run(studio, **inputs)`."""
 
     aliases: ClassVar[tuple[str, ...]] = ()  # more words that find the node in a search; American spellings are added
+    purpose: ClassVar[str] = ""  # joins the title, since the host's search ranks any title above an alias
 
     @classmethod
     def node_id(cls) -> str:
@@ -27,7 +28,7 @@ class Node(io.ComfyNode):
     def schema(cls, group: str, **fields: Any) -> io.Schema:
         return io.Schema(
             node_id=cls.node_id(),
-            display_name=f"{cls.__name__} (Atelier)",
+            display_name=f"{': '.join(filter(None, (cls.__name__, cls.purpose)))} (Atelier)",
             category=f"Atelier/{group}",
             description=cls.__doc__,
             search_aliases=list(dict.fromkeys([*cls.aliases, *map(_american, cls.aliases)])),

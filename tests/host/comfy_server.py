@@ -34,6 +34,8 @@ class Failed(Exception):
 
 
 class Server:
+    FLAGS = "--cpu"
+
     def __init__(self, base, pack=ROOT, name="atelier", environment=None, obey_permissions=False, plug_in=None):
         self.base, self.input, self.output = base, base / "input", base / "output"
         self._environment = {**os.environ, **(environment or {})}
@@ -54,7 +56,8 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
-        options = f"--cpu --listen 127.0.0.1 --port {self.port} --disable-api-nodes --database-url sqlite:///:memory:"
+        options = f"{self.FLAGS} --listen 127.0.0.1 --port {self.port} --disable-api-nodes"
+        options += " --database-url sqlite:///:memory:"
         folders = ["--base-directory", self.base, "--extra-model-paths-config", self.base / "paths.yaml"]
         with (self.base / "log.txt").open("w") as log:
             command = [*self._prefix, sys.executable, "main.py", *options.split(), *folders]

@@ -1,4 +1,7 @@
-"""Writes the table of inputs on each node's help page from its schema. Run it after changing a node."""
+"""Writes the list of inputs on each node's help page from its schema. Run it after changing a node.
+
+It is a list and not a table, because the host shows these pages in a narrow panel.
+"""
 
 import tempfile
 from pathlib import Path
@@ -7,34 +10,50 @@ from comfy_server import ROOT, Server
 
 HEADING = "## Inputs and outputs\n"
 _LISTINGS = {("AtelierLoadArtist", "name"), ("AtelierLoadArtwork", "file")}  # depend on the user's files
+_KINDS = {"BOOLEAN": "on or off", "STRING": "text", "COMBO": "a choice"}
 
 
-def _rows(node, inputs):
+def _inputs(inputs):
     for name, (kind, options) in {**inputs.get("required", {}), **inputs.get("optional", {})}.items():
-        default, values = options.get("default", ""), kind.removeprefix("ATELIER_").lower()
-        choices = options.get("options", ())
+        yield name, kind, options
         if kind == "COMFY_DYNAMICCOMBO_V3":
-            values = ", ".join(choice["key"] for choice in choices)
-        elif kind == "COMBO" and name != "folder" and (node, name) not in _LISTINGS:
-            values = ", ".join(choices)
-        elif "min" in options:
-            values = "integer" if name == "seed" else f"{options['min']:,} to {options['max']:,}"
-        cells = f"`{name}`", values, "" if "\n" in str(default) else str(default), options["tooltip"]
-        yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
-        if kind == "COMFY_DYNAMICCOMBO_V3":
-            yield from _rows(node, choices[0]["inputs"])
+            yield from _inputs(options["options"][0]["inputs"])
+
+
+def _values(node, name, kind, options):
+    if kind == "COMFY_DYNAMICCOMBO_V3":
+        return ", ".join(choice["key"] for choice in options["options"])
+    if kind == "COMBO" and name != "folder" and (node, name) not in _LISTINGS:
+        return ", ".join(options["options"])
+    if "min" in options:
+        return "a whole number" if name == "seed" else f"{options['min']:,} to {options['max']:,}"
+    return _KINDS.get(kind, kind.removeprefix("ATELIER_").lower())
+
+
+def _item(node, name, kind, options):
+    default = options.get("default", "")
+    default = ("off", "on")[default] if kind == "BOOLEAN" else str(default).removesuffix(".0")
+    usual = f"; default {default}" if default and "\n" not in default else ""
+    return f"- **{name}** ({_values(node, name, kind, options)}{usual}). {options['tooltip']}\n"
 
 
 def help_page(info, page):
     """The page's own prose, then the generated part."""
-    table = "| input | values | default | meaning |\n|---|---|---|---|\n" + "".join(_rows(info["name"], info["input"]))
+    plain, advanced = "", ""
+    for name, kind, options in _inputs(info["input"]):
+        if options.get("advanced"):
+            advanced += _item(info["name"], name, kind, options)
+        else:
+            plain += _item(info["name"], name, kind, options)
     outputs = ", ".join(f"`{name}`" for name in info["output_name"]) or "none"
-    return f"{page.partition(HEADING)[0]}{HEADING}\n{table}\nOutputs: {outputs}.\n"
+    more = (
+        advanced and f"\n### Advanced inputs\n\nPress **Show advanced inputs** on the node to see these.\n\n{advanced}"
+    )
+    return f"{page.partition(HEADING)[0]}{HEADING}\n{plain}\nOutputs: {outputs}.\n{more}"
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
-        for name, info in server.get("/object_info").items():
-            if name.startswith("Atelier"):
-                path = ROOT / "web" / "docs" / f"{name}.md"
-                path.write_text(help_page(info, path.read_text("utf-8")), "utf-8")
+        for path in (ROOT / "web" / "docs").glob("*.md"):
+            info = server.get(f"/object_info/{path.stem}")[path.stem]
+            path.write_text(help_page(info, path.read_text("utf-8")), "utf-8")

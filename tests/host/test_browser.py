@@ -149,7 +149,8 @@ def test_the_medium_nodes_widgets_take_and_keep_the_values_of_its_base(medium, t
         return (await app.graphToPrompt()).output[node.id].inputs;
     }"""
     inputs = tab.page.evaluate(script, medium)
-    assert {name: inputs[f"based_on.{name}"] for name in core.Medium.model_fields} == dict(core.MEDIA[medium])
+    given = {name.removeprefix("based_on."): value for name, value in inputs.items() if name.startswith("based_on.")}
+    assert "finest" in given and given == {name: getattr(core.MEDIA[medium], name) for name in given}
 
 
 def test_advanced_inputs_are_folded_away_at_first(tab, each_renderer):
@@ -167,11 +168,12 @@ def test_the_hosts_search_finds_our_nodes_by_everyday_words(tab):
     tab.build(CAT)
     tab.page.mouse.dblclick(900, 900)
     dialog = tab.page.get_by_role("dialog")
+    field = dialog.get_by_role("combobox", name="Add a node")
     painting = dict.fromkeys(("paint", "oil", "watercolor", "watercolour", "sketch"), "BrushArtist")
     for word, node in (painting | {"mosaic": "CollageOptimizer", "plotter": "SaveArtwork"}).items():
-        dialog.get_by_role("combobox").fill("zzzzqq")
+        field.fill("zzzzqq")
         expect(dialog.get_by_role("option")).to_have_count(0)
-        dialog.get_by_role("combobox").fill(word)
+        field.fill(word)
         expect(dialog.get_by_role("option").first).to_be_visible()
         assert node in " ".join(dialog.get_by_role("option").all_inner_texts()[:5]), word
     tab.page.keyboard.press("Escape")

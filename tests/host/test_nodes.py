@@ -1,7 +1,10 @@
 """The nodes through the HTTP API of a real server."""
 
+import io
 import json
+from xml.etree import ElementTree
 
+import av
 import making
 import psutil
 import pytest
@@ -12,6 +15,7 @@ from reference import help_page
 
 from comfyui_atelier import core
 from comfyui_atelier.core.collage.editor.edits import take_snapshot
+from comfyui_atelier.core.imaging.pictures import from_image, opaque
 
 CAT = ("AtelierSamplePhotograph", {"name": "cat"})
 QUICKLY = {"effort": "instant", "strokes": 200, "size": 128}
@@ -38,7 +42,7 @@ def schemas(server):
 
 
 def test_every_node_has_a_help_page_that_is_up_to_date(server):
-    assert len(schemas(server)) == 17
+    assert sorted(schemas(server)) == sorted(page.stem for page in (ROOT / "web" / "docs").glob("*.md"))
     for name, info in schemas(server).items():
         inputs = info["input"].get("required", {}) | info["input"].get("optional", {})
         assert all(options["tooltip"] for _, options in inputs.values()), name
@@ -79,6 +83,45 @@ def test_a_batch_gives_a_result_for_every_picture(server):
     assert text == ["0.0000, 0.0000"]
 
 
+def test_a_list_of_mixed_sizes_gives_a_result_for_every_picture(server):
+    (server.input / "mixed").mkdir()
+    for name, size in (("cat", (60, 40)), ("coffee", (40, 60))):
+        making.sample(name).resize(size).save(server.input / "mixed" / f"{name}.png")
+    graph = {
+        "both": ("LoadImageDataSetFromFolder", {"folder": "mixed"}),
+        "paint": painter("both", size=0),
+        "film": ("AtelierTimelapse", {"artwork": ["paint", 1], "frames": 2, "size": 60}),
+        "frames": ("PreviewImage", {"images": ["film", 0]}),
+        "render": ("AtelierRenderArtwork", {"artwork": ["paint", 1], "size": 60}),
+        "renders": ("PreviewImage", {"images": ["render", 0]}),
+        "save": ("AtelierSaveArtwork", {"artwork": ["paint", 1], "filename_prefix": "each", "format": "png"}),
+        "compare": ("AtelierDirdist", {"first": ["both", 0], "second": ["both", 0]}),
+    }
+    outputs = server.run(**graph)
+    for node, each in (("frames", 2), ("renders", 1), ("save", 1)):
+        shapes = sorted(picture.shape[2] < picture.shape[3] for picture in server.pictures(outputs[node]))
+        assert shapes == [False] * each + [True] * each, node
+    assert outputs["compare"]["text"] == ["0.0000"] * 2
+
+    collage = ("AtelierCollageOptimizer", {"target": ["both", 0], "steps": 1, "count": 5, "size": 64})
+    with pytest.raises(Failed, match="takes one collage, but was given 2"):
+        server.run(both=graph["both"], it=collage, edit=("AtelierCollageEditor", {"artwork": ["it", 1], "edits": ""}))
+
+
+def test_the_last_preview_is_the_finished_picture(server):
+    previews = []
+
+    def until(message):
+        if isinstance(message, bytes) and message[8:10] == b"\xff\xd8":  # a JPEG, after the host's header
+            previews.append(from_image(Image.open(io.BytesIO(message[8:]))))
+        return isinstance(message, str) and '"queue_remaining": 0' in message and previews
+
+    graph = {"cat": CAT, "paint": painter(effort="quick", seed=77), "shown": ("PreviewImage", {"images": ["paint", 0]})}
+    (painting,) = server.pictures(server.outputs(server.queue_and_watch(until, **graph))["shown"])
+    first, last = (making.difference(previews[at], painting) for at in (0, -1))
+    assert last < 0.03 and last < 0.7 * first  # a JPEG is never exact
+
+
 def test_load_images_masks_do_what_was_meant(server):
     plain, clear = loaded(server, "plain.png", making.sample("cat")), loaded(server, "clear.png", half_transparent())
     (bare,) = server.show(["paint", 0], cat=plain, paint=painter())
@@ -95,7 +138,7 @@ def test_load_images_masks_do_what_was_meant(server):
         {"paint": painter(mask=["cat", 1], invert_mask=True)},
         {"joined": joined, "paint": painter("joined")},
     ):
-        (painting,) = server.show(["paint", 0], cat=clear, **graph)
+        painting = opaque(server.show(["paint", 0], cat=clear, **graph)[0])
         assert painting[..., 68:].min() > 0.98 and painting[..., :60].mean() < 0.6
         assert (painting[:, 2] - painting[:, 1]).max() < 0.25  # no magenta
 
@@ -156,9 +199,13 @@ def test_saving_never_overwrites_and_what_is_saved_loads(server):
     assert torch.equal(server.show(["render", 0], load=load, render=render)[0], server.show(["paint", 0], **graph)[0])
 
     film = ("AtelierTimelapse", {"artwork": ["load", 0], "frames": 4, "size": 75})
-    video = ("CreateVideo", {"images": ["film", 0], "fps": 4})
-    save = ("SaveVideo", {"video": ["video", 0], "filename_prefix": "film", "format": "auto", "codec": "auto"})
-    assert server.run(load=load, film=film, video=video, save=save)["save"]["images"][0]["filename"].endswith(".mp4")
+    save = ("SaveVideo", {"video": ["film", 1], "filename_prefix": "film", "format": "auto", "codec": "auto"})
+    with av.open(server.output / server.run(load=load, film=film, save=save)["save"]["images"][0]["filename"]) as video:
+        assert [frame.width for frame in video.decode(video=0)] == [74] * 4
+    shapes = ("AtelierArtworkToSVG", {"artwork": ["load", 0]})
+    save = ("SaveSVGNode", {"svg": ["shapes", 0], "filename_prefix": "shapes"})
+    name = server.run(load=load, shapes=shapes, save=save)["save"]["images"][0]["filename"]
+    assert len(ElementTree.parse(server.output / name).findall(".//{*}path")) >= 150
 
 
 def test_training_keeps_a_checkpoint_when_cancelled_resumes_and_appears_in_load_artist(server):

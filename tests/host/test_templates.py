@@ -1,5 +1,7 @@
 """Each template, opened and queued in a real browser."""
 
+import json
+
 import making
 import pytest
 from comfy_server import ROOT, Failed
@@ -8,8 +10,15 @@ from comfyui_atelier import core
 from comfyui_atelier.core.files.images import read_image
 from comfyui_atelier.core.imaging.pictures import resize
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
+from comfyui_atelier.core.objectives.style import features, load_vgg
 
 TEMPLATES = sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
+RELEASED = ROOT / "tests" / "released" / "0.1.0" / "workflows"
+TINY = {
+    "AtelierBrushArtist": {"effort": "instant", "strokes": 50, "size": 64},
+    "AtelierStyleTransferImagination": {"effort": "draft", "size": 32},
+    "AtelierCollageOptimizer": {"steps": 1, "views": 1, "count": 8, "size": 64},
+}
 SUBJECTS = {
     "Paint a photograph": "coffee",
     "Paint from an inspiration": "cat",
@@ -22,6 +31,13 @@ FEWER_STEPS = {
     "AtelierStyleTransferImagination": {"effort": "draft", "size": 256},
     "AtelierCollageOptimizer": {"steps": 10, "views": 2},
 }
+
+
+def texture_distance(first, second, studio):
+    """Between the Gram matrices of VGG's features, in grey."""
+    vgg, greys = load_vgg(studio), (resize(each, (96, 144)).mean(1, keepdim=True) for each in (first, second))
+    grams = (features(vgg, grey.expand(1, 3, -1, -1), grey.shape[2]).grams for grey in greys)
+    return sum(float((own - wanted).square().sum() / wanted.square().sum()) for own, wanted in zip(*grams, strict=True))
 
 
 def test_the_host_lists_every_template_with_a_thumbnail(server):
@@ -44,6 +60,12 @@ def test_a_template_saves_a_picture_of_its_subject(template, tab, server, cpu):
         clip = load_clip(DEFAULT_MODEL, cpu)
         prompts = clip.read(["a rooster", "a collage of torn paper", "a parrot", "a cat"])
         assert (prompts @ clip.see(resize(pictures[0], (224, 224)))[0]).argmax() == 0
+    for node in tab.nodes("AtelierStyleTransferImagination"):
+        sources = tab.on_node(node, "[0, 1].map((slot) => node.getInputNode(slot).widgets[0].value)")
+        shown = tab.on_node(node, "node.getOutputNodes(0).find(({ type }) => type === 'PreviewImage').id")
+        (imagined,) = server.pictures(outputs[str(shown)])
+        subject, inspiration = (making.photo(name, 256) for name in sources)
+        assert texture_distance(imagined, inspiration, cpu) < 0.92 * texture_distance(subject, inspiration, cpu)
     for node in tab.nodes("AtelierDirdist"):
         (number,) = outputs[str(node)]["text"]
         assert 0 < float(number) < 0.9
@@ -67,3 +89,21 @@ def test_a_run_shows_progress_and_a_picture_can_be_cancelled_and_the_next_comple
         server.outputs(prompt)
     tab.set(optimiser, steps=2)
     assert server.pictures(tab.run()[str(save)])[0].std() > 0.05
+
+
+@pytest.mark.parametrize("template", sorted(path.stem for path in RELEASED.glob("*.json")))
+def test_a_workflow_saved_by_the_first_release_keeps_its_values_and_runs(template, tab, server):
+    saved = json.loads((RELEASED / f"{template}.json").read_text())
+    tab.load(saved)
+    prompt = tab.page.evaluate("app.graphToPrompt()")["output"]
+    for node in saved["nodes"]:
+        if node["type"].startswith("Atelier") and node["type"] != "AtelierCollageEditor":
+            names = [slot["name"] for slot in node["inputs"] if slot.get("widget")]
+            values = [value for value in node["widgets_values"] if value != "fixed"]  # the seed's own control
+            assert [prompt[str(node["id"])]["inputs"][name] for name in names] == values, node["type"]
+    for kind, values in TINY.items():
+        for node in tab.nodes(kind):
+            tab.set(node, **values)
+    outputs = tab.run()
+    pictures = [server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
+    assert pictures and all(picture.std() > 0.01 for picture in pictures)

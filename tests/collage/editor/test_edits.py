@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from comfyui_atelier.core import AtelierError, render_artwork
 from comfyui_atelier.core.artwork import Patch
-from comfyui_atelier.core.collage.editor import edits
+from comfyui_atelier.core.collage.editor import edits, results
 
 NAME = "a" * 32 + ".atelier"
 
@@ -61,3 +61,30 @@ def test_edits_never_meet_another_artwork(tmp_path):
     (tmp_path / other).replace(tmp_path / first)
     with pytest.raises(AtelierError, match="has been changed"):
         edits.open_snapshot(first, tmp_path)
+
+
+def test_a_result_is_taken_by_its_name_or_by_exactly_the_edits_that_it_came_from(tmp_path):
+    mine, theirs = (edits.Edits(version=1, snapshot=NAME, changed={row: {"pinned": True}}) for row in (0, 1))
+    made = [making.artwork(making.patch_layer(count)) for count in (2, 3)]
+    names = [results.keep_result(artwork, state, tmp_path) for artwork, state in zip(made, (mine, theirs), strict=True)]
+
+    def taken(name, state):
+        return len(edits.open_snapshot(results.take_result(name, state, tmp_path), tmp_path).layers[0])
+
+    assert (taken(None, mine), taken(None, theirs), taken(names[1], mine)) == (2, 3, 3)
+    for name, cause in ((None, "no result yet"), ("../*.result", "not a result's name")):
+        with pytest.raises(AtelierError, match=cause):
+            taken(name, edits.Edits(version=1, snapshot=NAME))
+
+
+def test_old_results_make_way_but_snapshots_stay(tmp_path, monkeypatch):
+    monkeypatch.setattr(results, "_KEPT_BYTES", 0)
+    state = edits.Edits(version=1, snapshot=edits.take_snapshot(making.artwork(making.patch_layer(1)), tmp_path))
+    _, newest = (results.keep_result(making.artwork(making.patch_layer(count)), state, tmp_path) for count in (2, 3))
+    assert {path.name for path in tmp_path.iterdir()} == {state.snapshot, newest}
+
+
+def test_deleting_every_patch_keeps_the_library(tmp_path):
+    emptied = applied(making.artwork(making.patch_layer(1)), changed={0: {"deleted": True}})
+    (layer,) = edits.open_snapshot(edits.take_snapshot(emptied, tmp_path), tmp_path).layers
+    assert len(layer) == 0 and [cutout.name for cutout in layer.cutouts] == ["cat", "coffee", "rocket"]
