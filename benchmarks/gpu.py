@@ -1,99 +1,93 @@
-"""The GPU tests, then the GPU benchmark: `python benchmarks/gpu.py [--random-weights]`."""
+"""Tests and times Atelier on this computer's GPU, and prints a report to paste into a bug report."""
 
 import argparse
+import importlib.metadata
+import logging
+import os
+import platform
+import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
-import pytest
-import renderer
-import torch
-from measuring import at_most, row, seconds, square
-from stand_ins import RandomWeights
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT / "benchmarks"), str(ROOT / "tests" / "host")]  # an embedded Python adds neither
 
-from comfyui_atelier import core
-from comfyui_atelier.core.imaging.samples import sample
-from comfyui_atelier.core.optim.cuda_graph import GraphedStep
-from comfyui_atelier.core.render.blends import Paste
-from comfyui_atelier.core.render.capacity import PairCapacity
-from comfyui_atelier.core.render.fused import plain_torch
+import gpu_nodes  # noqa: E402
+import gpu_python  # noqa: E402
+import pytest  # noqa: E402
+import torch  # noqa: E402
+from measuring import row  # noqa: E402
+from stand_ins import RandomWeights  # noqa: E402
 
+from comfyui_atelier import core  # noqa: E402
+from comfyui_atelier.core.render import fused  # noqa: E402
 
-def replayed(step: Callable[[], object], device: torch.device) -> float:
-    """Milliseconds a step, run as the loop runs it."""
-    with PairCapacity(device).applied(), GraphedStep(step, device, None, capture=True) as replay:
-        return seconds(lambda: [replay() for _ in range(50)]) * 20
+PACKAGES = ("comfyui-atelier", "torch", "triton", "triton-windows", "numba", "numpy", "open_clip_torch")
+ALLOCATORS = ("cudaMallocAsync", "native")  # ComfyUI's default, and torch's
+TABLE = "| work | figure | target on an H100 | |\n|---|---|---|---|"
 
 
-def jobs(studio: core.Studio) -> dict[str, tuple[Callable[[], object], float | None]]:
-    """Each makes its final picture, and has a target in seconds or none."""
-    large, small, gravel = (
-        square(sample("astronaut"), 1024),
-        square(sample("coffee"), 512),
-        square(sample("gravel"), 512),
-    )
-    library, regions = core.Library.built_in(), core.grid_regions("sun | sky | moon\ntrees | a hill | trees\na meadow")
-
-    def painting(style: str, **settings: object) -> Callable[[], object]:
-        artist, chosen = core.load_artist(style), core.PaintSettings(**settings)
-        return lambda: core.render_artwork(core.paint(large, artist, chosen, studio=studio), studio=studio)
-
-    def collage(prompt: str, **more: object) -> Callable[[], object]:
-        chosen = core.CollageSettings(prompt=prompt)
-        return lambda: core.render_artwork(
-            core.make_collage(library, chosen, studio=studio, **more).artwork, studio=studio
-        )
-
-    return {
-        "1024² `oil` painting, 4,000 strokes, `fine`": (painting("oil", strokes=4000, effort="fine"), 1),
-        "1024² `flat` painting, 4,000 strokes, `fine`": (painting("flat", strokes=4000, effort="fine"), 1),
-        "1024² painting on defaults": (painting("oil"), None),
-        "collage on defaults": (collage("a rooster"), 3),
-        "3×3 composition": (collage("a landscape", regions=regions), None),
-        "collage of a target picture": (collage("", target=small), None),
-        "512² imagination on defaults": (lambda: core.imagine(small, gravel, studio=studio), 1.5),
-    }
+def describe(studio: core.Studio) -> None:
+    print("| | | | |\n|---|---|---|---|")
+    row("system", f"{platform.platform()}, Python {platform.python_version()}")
+    row("device", f"{studio.device}, with networks in {studio.dtype}")
+    if studio.device.type == "cuda":
+        card = torch.cuda.get_device_properties(studio.device)
+        row("card", f"{card.name}, capability {card.major}.{card.minor}, {card.total_memory / 1e9:.1f} GB")
+    row("renderer", "fused kernels" if fused.kernels(studio.device) else "plain torch")
+    for name in PACKAGES:
+        row(name, next((found.version for found in importlib.metadata.distributions(name=name)), "not installed"))
 
 
-def run(studio: core.Studio) -> None:
-    patches = renderer.scattered(1, 300, (0.02, 0.1))
-    steps = {
-        "1,000 `flat` strokes": renderer.stroke_step("flat", studio),
-        "1,000 `oil` strokes": renderer.stroke_step("oil", studio),
-        "300 patches with shadows": renderer.patch_step(
-            core.Library.built_in(), patches, Paste("paper", 0.4), 512, studio.device
-        ),
-    }
-    for name, step in steps.items():
-        at_most(f"renderer, 512², {name}", replayed(step, studio.device), 1, "ms")
-        with plain_torch():
-            row("the same without Triton", f"{replayed(step, studio.device):.3g} ms")
-    for name, (job, target) in jobs(studio).items():
-        torch.cuda.reset_peak_memory_stats()
-        took = seconds(job, 3)
-        peak = torch.cuda.max_memory_reserved() / 1e9
-        row(name, f"{took:.2f} s, {peak:.1f} GB", f"{target} s" if target else "", target and took <= target)
+def run_part(part: str, random_weights: bool) -> int:
+    if part == "tests":
+        options = ["-q", "--tb=short", "-m", "gpu", f"--ignore={ROOT / 'tests' / 'host'}"]
+        print("```", flush=True)
+        status = pytest.main([*options, str(ROOT / "tests")])
+        print("```")
+        return status
+    studio = (RandomWeights if random_weights else core.Studio)()
+    if part == "computer":
+        describe(studio)
+        return 0
+    print(TABLE)
+    if part == "python":
+        gpu_python.run(studio)
+    else:
+        gpu_nodes.run(downloads=not random_weights)
+    return 0
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--random-weights", action="store_true", help="Time CLIP and VGG without downloading them.")
-    parser.add_argument("--no-tests", action="store_true")
-    given = parser.parse_args()
-    tests = Path(__file__).parents[1] / "tests"
-    failed = (
-        0
-        if given.no_tests
-        else pytest.main(["-q", "-m", "gpu", str(tests), f"--ignore={tests / 'host'}", f"--ignore={tests / 'files'}"])
-    )
-    if not torch.cuda.is_available():
-        print("There is no CUDA device, so there is nothing to time.")
-        return failed
-    weights = "random weights of the real architectures" if given.random_weights else "their real weights"
-    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}. CLIP and VGG have {weights}.")
-    run((RandomWeights if given.random_weights else core.Studio)("cuda"))
-    return failed
+def report() -> int:
+    """Each part is a process, since one process has one allocator, and so that a crash loses only its own part."""
+    parts: dict[str, tuple[str, str | None]] = {"This computer": ("computer", None)}
+    if torch.cuda.is_available():
+        for allocator in ALLOCATORS[1:] if torch.version.hip else ALLOCATORS:
+            parts[f"Tests, with the {allocator} allocator"] = "tests", allocator
+            parts[f"Through Python, with the {allocator} allocator"] = "python", allocator
+    else:
+        parts["Through Python"] = "python", None
+    parts["Through the nodes"] = "nodes", None
+
+    environment, failed = os.environ | {"PYTHONUTF8": "1"}, []
+    if (ROOT.parents[1] / "main.py").exists():  # the pack is in custom_nodes
+        environment.setdefault("COMFYUI_DIR", str(ROOT.parents[1]))
+    for title, (part, allocator) in parts.items():
+        print(f"\n## {title}\n", flush=True)
+        chosen = {"PYTORCH_CUDA_ALLOC_CONF": f"backend:{allocator}"} if allocator else {}
+        if subprocess.call(
+            [sys.executable, __file__, *sys.argv[1:], "--part", part], env=environment | chosen, cwd=ROOT
+        ):
+            failed.append(title)
+    print(f"\nThese parts failed: {'; '.join(failed)}." if failed else "\nEvery part ran to its end.")
+    return bool(failed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--random-weights", action="store_true", help="Time CLIP and VGG without downloading them.")
+    parser.add_argument("--part", choices=("computer", "tests", "python", "nodes"), help="Run only this part.")
+    given = parser.parse_args()
+    logging.basicConfig(stream=sys.stdout, format="| log | %(message)s | | |")
+    logging.getLogger("atelier").setLevel(logging.INFO)
+    sys.exit(run_part(given.part, given.random_weights) if given.part else report())
