@@ -77,7 +77,7 @@ class Overlays:
             yield Overlay("Paper", self.within, functools.partial(self._solved, bare, bare, self.within))
         ends = itertools.accumulate(layer.passes)
         for number, (one, end) in enumerate(zip(parts.passes(layer), ends, strict=True), 1):
-            brings_the_grain = number == 1 and not glazed
+            brings_the_grain = number == 1 and not glazed and layer.medium.grain > 0
             if brings_the_grain or len(one):
                 window = self.within if brings_the_grain else _cut(self.within, *_stroke_corners(one))
                 draw = functools.partial(self._solved, None if glazed else one, parts.first_marks(layer, end), window)

@@ -1,10 +1,12 @@
 """Writes a PSD through psd-tools' records. Its layer objects would composite the whole document again on saving."""
 
 import math
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+import numpy as np
 from PIL import Image
 from psd_tools.constants import BlendMode, ColorMode, Compression, Resource, SectionDivider, Tag
 from psd_tools.psd import PSD, ChannelImageData, GlobalLayerMaskInfo, LayerInfo, LayerRecords, TaggedBlocks
@@ -35,8 +37,7 @@ class Document:
         self._size, self._dpi, self._bytes = size, dpi, 0
         self._layers = LayerInfo(0, LayerRecords(), ChannelImageData())
         # Run lengths are quick, and every program reads them. Zip keeps a large document under the format's limit.
-        surely_fits = 4 * (layer_pixels + math.prod(size)) < _MOST_BYTES
-        self._compression = Compression.RLE if surely_fits else Compression.ZIP
+        self._zipped = 4 * (layer_pixels + math.prod(size)) > _MOST_BYTES
 
     def add(self, name: str, image: Image.Image, place: tuple[int, int], *, multiply: bool = False) -> None:
         """A layer, cropped to what it holds. `place` is the image's left and top."""
@@ -44,13 +45,13 @@ class Document:
         if box is None:
             return
         (left, top), width, height = box[:2], box[2] - box[0], box[3] - box[1]
-        channels = [ChannelData(self._compression) for _ in _CHANNELS]
-        for band, channel in zip(_CHANNELS, channels, strict=True):
+        channels = []
+        for band in _CHANNELS:
             # Pillow's own crop refuses a large print as a decompression bomb.
             plane = Image.new("L", (width, height), 255)
             if band in image.mode:
                 plane.paste(image.getchannel(band), (-left, -top))
-            channel.set_data(plane.tobytes(), width, height, 8)
+            channels.append(self._compressed(plane))
         left, top = left + place[0], top + place[1]
         record = LayerRecord(top=top, left=left, bottom=top + height, right=left + width)
         record.blend_mode = BlendMode.MULTIPLY if multiply else BlendMode.NORMAL
@@ -77,6 +78,14 @@ class Document:
         PSD(header, image_resources=self._resources(), layer_and_mask_information=layers, image_data=picture).write(
             stream
         )
+
+    def _compressed(self, plane: Image.Image) -> ChannelData:
+        if self._zipped:  # each pixel as its step from the last; psd-tools would do the same at a slow level of zlib
+            steps = np.diff(np.asarray(plane), axis=1, prepend=np.uint8(0))
+            return ChannelData(Compression.ZIP_WITH_PREDICTION, zlib.compress(steps.tobytes(), 1))
+        channel = ChannelData(Compression.RLE)
+        channel.set_data(plane.tobytes(), plane.width, plane.height, 8)
+        return channel
 
     def _resources(self) -> ImageResources:
         resolution = round(self._dpi * 2**16), _INCHES, _CENTIMETRES  # in fixed point, then the units to show

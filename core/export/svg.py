@@ -26,6 +26,7 @@ from .request import Product, Request
 from .settings import ExportSettings
 
 _UNIT = 100  # half a cut-out's long side in its own coordinates; some readers are coarse below 1
+_WET_BLUR = 0.2  # of a soft edge's width; a wash is only partly wet
 _UNTINTED = torch.eye(4, 5)
 
 
@@ -103,6 +104,13 @@ def _painting(group: Element, definitions: Element, layer: StrokeLayer, page: Pa
     for number, one in enumerate(parts.passes(layer), 1):
         _strokes(markup.group(group, f"{name}-pass-{number}", f"Pass {number}"), definitions, one, page.sheet.scale)
     if layer.medium.compositor == "glaze":
+        for wash, strokes in zip(group, layer.by_pass(), strict=True):
+            softness = (strokes[:, Stroke.SOFTNESS] * strokes[:, Stroke.WIDTH]).mean() * page.sheet.scale
+            if softness > 0:  # the strokes of one wash run together
+                blur = SubElement(definitions, "filter", _box(page.picture), id=f"{wash.attrib['id']}-wet")
+                blur.attrib |= {"filterUnits": "userSpaceOnUse", "color-interpolation-filters": "sRGB"}
+                SubElement(blur, "feGaussianBlur", stdDeviation=f"{softness * _WET_BLUR:.3g}")
+                wash.set("filter", f"url(#{blur.attrib['id']})")
         # Also the layer, since a mask or a clip keeps its passes from reaching what is under it.
         for each in (group, *group):
             each.set("style", "mix-blend-mode:multiply")
@@ -170,7 +178,9 @@ class _Tints:
 
     def __init__(self, definitions: Element) -> None:
         self._definitions = definitions
-        self._names = {each[0].attrib["values"]: each.attrib["id"] for each in definitions.iter("filter")}
+        self._names = {
+            each[0].attrib["values"]: each.attrib["id"] for each in definitions.findall("filter[feColorMatrix]")
+        }
 
     def filter_for(self, colours: Tensor, invert: bool) -> str | None:
         matrix = _UNTINTED.clone()

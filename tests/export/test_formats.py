@@ -176,7 +176,8 @@ def test_a_psd_has_a_named_group_for_each_layer_with_shadows_apart_and_its_label
     assert resources.get_data(Resource.RESOLUTION_INFO).horizontal == 240 * 2**16 and Resource.ICC_PROFILE in resources
 
 
-def test_a_psd_is_not_taken_for_a_decompression_bomb(tmp_path, monkeypatch):
+def test_a_huge_psd_is_zipped_and_not_taken_for_a_decompression_bomb(tmp_path, monkeypatch):
+    monkeypatch.setattr("comfyui_atelier.core.export.psd_document._MOST_BYTES", 10**6)
     monkeypatch.setattr("comfyui_atelier.core.export.overlays._PIECE", 64)
     with monkeypatch.context() as small:
         small.setattr(Image, "MAX_IMAGE_PIXELS", 20_000)
@@ -190,7 +191,7 @@ def test_a_psds_limit_counts_only_the_area_that_a_repainting_covers():
     retouched = replace(whole, mask=eyes)
     check_export(making.artwork(whole, retouched, retouched, size=(9449, 9449)), "a.psd")
     with pytest.raises(AtelierError, match=r"megapixels.* px or less"):
-        check_export(making.artwork(whole, whole, whole, size=(9449, 9449)), "a.psd")
+        check_export(making.artwork(whole, whole, whole, whole, size=(9449, 9449)), "a.psd")
 
 
 def test_a_timelapse_runs_from_the_blank_canvas_to_the_artwork(tmp_path):
