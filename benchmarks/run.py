@@ -10,6 +10,7 @@ import breadth
 import collage
 import cutouts
 import editor
+import exports
 import growth
 import imagination
 import painting
@@ -27,6 +28,8 @@ SECTIONS = {
     "prompts": collage.unseen_prompts,
     "imagination": imagination.run,
     "editor": editor.run,
+    "plotter": exports.plotter,
+    "psd": exports.psd,
     "memory": growth.memory,
     "scaling": growth.scaling,
     "headlines": breadth.headlines,
