@@ -2,7 +2,9 @@
 
 import functools
 import itertools
+import os
 import re
+import traceback
 from pathlib import Path
 
 import making
@@ -15,7 +17,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from comfyui_atelier import core
-from comfyui_atelier.core.imagination import colours
 from comfyui_atelier.core.imaging import portable
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
@@ -63,6 +64,7 @@ def training(studio, folder):
 JOBS = {
     "oil": painting("oil", dirdist=0.5),
     "flat": painting("flat"),
+    "watercolour": painting("watercolour", vignette=0.5),
     "target collage": collage(population=2, evolve_every=10, dirdist=0.5),
     "prompted collage": collage(prompt="a cat", steps=4),
     "sketched collage": collage(target=False, prompt="a cat", steps=4),
@@ -156,7 +158,7 @@ def test_the_critic_gives_the_same_gradient_in_fp16(cpu):
 
 
 class Watcher(TorchDispatchMode):
-    """Records each operation's name and shapes, and those that would make a device wait."""
+    """Records each operation's name and shapes, those that would make a device wait, and those that MPS lacks."""
 
     WAITS = (
         "_local_scalar_dense",
@@ -171,29 +173,18 @@ class Watcher(TorchDispatchMode):
 
     def __init__(self):
         super().__init__()
-        self.operations, self.waits, self.types = [], [], set()
-        self.paused = False
-
-    def unwatched(self, function):
-        def call(*arguments):
-            self.paused = True
-            try:
-                return function(*arguments)
-            finally:
-                self.paused = False
-
-        return call
-
-    def names(self):
-        return {name for name, *_ in self.operations}
+        self.operations, self.waits, self.lacking_on_mps = [], [], set()
 
     def __torch_dispatch__(self, function, _, arguments=(), keywords=None):
         result = function(*arguments, **(keywords or {}))
-        if self.paused:
-            return result
         name, made = function.__name__, [each for each in tree_leaves(result) if isinstance(each, torch.Tensor)]
         self.operations.append((name, *(each.shape for each in made)))
-        self.types |= {each.dtype for each in made}
+        # lift_fresh wraps an array of NumPy's, which is on the CPU until it is converted.
+        in_float64 = any(each.dtype == torch.float64 for each in made) and not name.startswith("lift_fresh")
+        if in_float64 or name in missing_on_mps() or LATE_ON_MPS.match(name):
+            callers = [frame for frame in traceback.extract_stack() if f"{os.sep}core{os.sep}" in frame.filename]
+            if not ON_THE_CPU & {frame.name for frame in callers}:
+                self.lacking_on_mps.add((name, *(frame.name for frame in callers[-1:])))
         masks = name.startswith("index") and any(
             getattr(each, "dtype", None) == torch.bool for each in tree_leaves(arguments[1:2])
         )
@@ -218,8 +209,6 @@ def test_steps_keep_their_shapes_and_wait_only_to_report(name, short_draft, tmp_
     studio = RandomWeights("cpu")
     studio.asynchronous = True
     monkeypatch.setattr(portable, "DEVICES_WITH_GAPS", ("cpu",))
-    for module, on_the_cpu in ((portable, "_resampling_matrix"), (colours, "_principal_axes")):
-        monkeypatch.setattr(module, on_the_cpu, watcher.unwatched(getattr(module, on_the_cpu)))
     with watcher:
         JOBS[name](studio, tmp_path)
 
@@ -230,23 +219,23 @@ def test_steps_keep_their_shapes_and_wait_only_to_report(name, short_draft, tmp_
         # Between steps, a render of a new shape is measured once, and its constants are copied once.
         assert len(watcher.waits[steps[0][1][1] : steps[-1][2][1]]) <= (6 if name == "flat" else 0)
         assert len({tuple(watcher.operations[begun[0] : ended[0]]) for _, begun, ended in steps}) == 1
-    assert torch.float64 not in watcher.types
-    assert not lacking_on_mps(watcher.names())
+    assert not watcher.lacking_on_mps
 
 
-def test_the_plain_renderer_uses_nothing_that_mps_lacks():
-    strokes, patches, view = (
-        making.strokes(1, 4).requires_grad_(),
-        making.patches(1, 3).requires_grad_(),
-        View.whole((20, 20)),
-    )
-    atlas = Atlas(making.cutouts(), [(0, 2)], "cpu")
+def test_the_plain_renderer_uses_nothing_that_mps_lacks(cpu, monkeypatch):
+    monkeypatch.setattr(portable, "DEVICES_WITH_GAPS", ("cpu",))
+    strokes, patches = making.strokes(1, 4).requires_grad_(), making.patches(1, 3).requires_grad_()
+    atlas, view = Atlas(making.cutouts(), [(0, 2)], "cpu"), View.whole((20, 20))
     with fused.plain_torch(), Watcher() as watcher:
-        under = draw_strokes(strokes, core.MEDIA["oil"], torch.zeros(()), view).colour
-        paste(patches, torch.arange(3)[None], atlas, Paste("paper", 1), under, view)[0].sum().backward()
-    assert torch.float64 not in watcher.types and not lacking_on_mps(watcher.names())
+        for name, medium in core.MEDIA.items():
+            under = draw_strokes(strokes, medium, torch.zeros(()), view).colour
+            paste(patches, torch.arange(3)[None], atlas, Paste("paper", 1), under, view)[0].sum().backward()
+            core.render_artwork(making.artwork(making.stroke_layer(4, name), size=(20, 20)), studio=cpu)
+    assert not watcher.lacking_on_mps
 
 
+# Functions that run such operators on the CPU, whatever the job's device.
+ON_THE_CPU = {"_resampling_matrix", "_principal_axes", "_fewer_places", "saliency", "exposed_for_paper"}
 # Operators that MPS has now but lacked in torch 2.5, by that version's table, less those that no picture needs.
 # Adaptive pooling was there, but only between sizes that divide.
 LATE_ON_MPS = re.compile(
@@ -254,10 +243,6 @@ LATE_ON_MPS = re.compile(
     r"|scatter_reduce|unfold_backward|_cdist_backward|_cumm(ax|in)|_logcumsumexp|_?linalg_(det|eigh|svd|solve|qr|lstsq)"
     r"|kthvalue|nanmedian|_unique\.|unique_dim|nonzero_static|angle|sinc|erfc|\w+3d"
 )
-
-
-def lacking_on_mps(names):
-    return {name for name in names if name in missing_on_mps() or LATE_ON_MPS.match(name)}
 
 
 @functools.cache
