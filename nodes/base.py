@@ -99,4 +99,4 @@ def read(settings: type[S], inputs: dict[str, Any]) -> S:
 
 def invert_switch(mask: str) -> Any:
     tooltip = f"Swap black and white in {mask}. Turn on for Load Image's mask of a transparent file."
-    return io.Boolean.Input(f"invert_{mask}", default=False, optional=True, tooltip=tooltip)
+    return io.Boolean.Input(f"invert_{mask}", default=False, optional=True, advanced=True, tooltip=tooltip)

@@ -20,7 +20,6 @@ from ..core.runtime.jobs import job
 from ..core.runtime.settings import Record, explained
 from . import folders, stopping, uploads
 from .base import Node, StoppableNode
-from .saved_files import serve_thumbnails
 
 _PACK = Path(__file__).parents[1]
 R = TypeVar("R", bound=Record)
@@ -36,7 +35,6 @@ class _Latest(Record):
 
 
 def register(nodes: Iterable[type[Node]]) -> None:
-    PromptServer.instance.app.middlewares.append(serve_thumbnails)
     routes = PromptServer.instance.routes
     stoppable = [node.node_id() for node in nodes if issubclass(node, StoppableNode)]
     routes.get("/atelier/stoppable")(_answering(lambda _: stoppable))

@@ -1,12 +1,10 @@
 """Tells the host about saved files, so that each is in a job's outputs and in the assets, with a picture."""
 
-import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import folder_paths
-from aiohttp import web
 from comfy_api.latest import io, ui
 from PIL import Image
 
@@ -14,50 +12,40 @@ from ..core.export.formats import Exported
 from ..core.files.images import png_bytes
 from ..core.files.writing import save_new
 
-_BROWSERS_SHOW = (".png", ".jpg", ".webp", ".avif", ".bmp", ".gif", ".svg")
-_SHOWN_BYTES = 2**24  # a larger file would stall the page, and take long to come from another machine
-
-_thumbnails: dict[tuple[str, str], Path] = {}  # by subfolder and name; like the host's history, until a restart
+_BROWSERS_SHOW = (".png", ".jpg", ".webp", ".avif", ".bmp", ".gif")  # an SVG of many marks would stall the page
+_SHOWN_BYTES = 2**24  # and so would a larger file, which is also slow to come from another machine
+_PICTURES = (*_BROWSERS_SHOW, ".svg", ".tif")  # to the host
 
 
 class SavedFiles:
-    """Gathers a node's `ui`. The host draws what is in `images` on the node, and only lists what is in `files`."""
+    """Gathers a node's `ui`.
+
+    The host draws `images` on the node, and takes the first that is an output as the job's picture. Its assets list
+    all of `images`, but only those of `files` that it takes for pictures.
+    """
 
     def __init__(self, animated: bool) -> None:
         self.ui: dict[str, list[Any]] = {"images": [], "files": [], "text": [], "notes": [], "animated": [animated]}
 
     def add(self, exported: Exported, preview: Callable[[], Image.Image]) -> None:
-        shown = len(self.ui["images"])
+        main = exported.files[0]
+        if not any(map(_can_be_shown, exported.files)):
+            # A temporary preview would lose its place as the job's picture to a PSD or an artwork.
+            where = io.FolderType.temp if main.suffix in _PICTURES else io.FolderType.output
+            folder = main.parent if where == io.FolderType.output else Path(folder_paths.get_temp_directory())
+            self.ui["images"].append(_entry(save_new(png_bytes(preview()), folder / f"{main.stem}.preview.png"), where))
         for path in exported.files:
-            name = path.relative_to(folder_paths.get_output_directory())
-            entry = ui.SavedResult(name.name, "/".join(name.parts[:-1]), io.FolderType.output)
-            if path.suffix not in _BROWSERS_SHOW:
-                _thumbnails[entry.subfolder, entry.filename] = _temporary(preview())
-            self.ui["files" if _slow_to_show(path) else "images"].append(entry)
-            self.ui["text"].append(name.as_posix())
-        if len(self.ui["images"]) == shown:
-            self.ui["images"].append(ui.SavedResult(_temporary(preview()).name, "", io.FolderType.temp))
+            listed_only = path.suffix in _PICTURES and not _can_be_shown(path)
+            self.ui["files" if listed_only else "images"].append(_entry(path, io.FolderType.output))
+            self.ui["text"].append(path.relative_to(folder_paths.get_output_directory()).as_posix())
         if exported.note:
             self.ui["notes"].append(exported.note)
 
 
-def _slow_to_show(path: Path) -> bool:
-    return path.suffix == ".svg" or (path.suffix in _BROWSERS_SHOW and path.stat().st_size > _SHOWN_BYTES)
+def _can_be_shown(path: Path) -> bool:
+    return path.suffix in _BROWSERS_SHOW and path.stat().st_size <= _SHOWN_BYTES
 
 
-def _temporary(image: Image.Image) -> Path:
-    return save_new(png_bytes(image), Path(folder_paths.get_temp_directory(), f"preview-{uuid.uuid4().hex[:8]}.png"))
-
-
-@web.middleware
-async def serve_thumbnails(
-    request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
-) -> web.StreamResponse:
-    """The host shows and downloads a file by one address. For a PSD, say, an <img> must get a picture of it."""
-    thumbnail = _thumbnails.get((request.query.get("subfolder", ""), request.query.get("filename", "")))
-    if not (thumbnail and request.path.endswith("/view") and request.query.get("type", "output") == "output"):
-        return await handler(request)
-    as_picture = request.headers.get("Accept", "").startswith("image/")
-    response = web.FileResponse(thumbnail) if as_picture else await handler(request)
-    response.headers["Vary"] = "Accept"
-    return response
+def _entry(path: Path, where: Any) -> Any:
+    name = path.relative_to(folder_paths.get_directory_by_type(where.value))
+    return ui.SavedResult(name.name, "/".join(name.parts[:-1]), where)

@@ -58,6 +58,8 @@ class HostStudio(HostDevice):
         """The last preview stays on the node, so replace it with the finished picture, where that is output first."""
         if self._progress.next_preview and outputs and isinstance(outputs[0], Tensor):
             self._progress.bar.update_absolute(_TICKS, _TICKS, _as_preview(sockets.pictures(outputs[0])[-1]))
+        if self.stopping():
+            self.show_text("Stopped early. The next run does all the work again.")
 
 
 def _as_preview(picture: Tensor) -> tuple[str, Any, int]:

@@ -5,7 +5,7 @@ import { foldAdvanced } from "./graph/advanced.js";
 import { acceptArtworks, acceptPatches } from "./graph/drops.js";
 import { editorWidget, watchEditors } from "./graph/editors.js";
 import { keepListing, watchListings } from "./graph/listings.js";
-import { showSavedFiles, showText } from "./graph/results.js";
+import { hideUndrawableFiles, showSavedFiles, showText } from "./graph/results.js";
 import { requestJson } from "./graph/server.js";
 import { packExports, unpack } from "./graph/sharing.js";
 import { addStopButton } from "./graph/stop.js";
@@ -29,6 +29,7 @@ app.registerExtension({
     watchWorkflows();
     watchEditors();
     watchListings();
+    hideUndrawableFiles();
     stoppable = await requestJson("stoppable");
   },
   setup: packExports,

@@ -52,9 +52,9 @@ def test_every_kind_of_file_downloads_opens_and_is_among_the_jobs_outputs(tab, s
     (drawing,), listed = server.pictures(outputs["3"]), server.get(f"/api/jobs/{job}")["outputs"]
     for node, kind in enumerate(core.FORMATS, 4):
         output, links = listed[str(node)], tab.page.locator(".atelier-result a:visible")
-        saved = [each["filename"] for each in output["images"] + output["files"] if each["type"] == "output"]
-        assert sorted(saved) == sorted(output["text"])
-        assert all(tab.page.evaluate(SHOWS_A_PICTURE, each) for each in output["images"]) and output["images"]
+        assert {each["filename"] for each in output["images"] + output["files"]} >= set(output["text"])
+        drawn = tab.page.evaluate("id => app.nodeOutputs[id].images", node)
+        assert drawn[0] == output["images"][0] and all(tab.page.evaluate(SHOWS_A_PICTURE, each) for each in drawn)
         tab.look_at(node)
         paths = [download(tab, links.get_by_text(name).click, tmp_path) for name in output["text"]]
         assert paths[0].suffix == kind.suffix and len(paths) == 1 + kind.name.startswith(("plotter", "separations"))

@@ -192,6 +192,8 @@ def test_saving_never_overwrites_and_what_is_saved_loads(server):
         and Image.open(server.output / names[4]).width == 2000
         and Image.open(server.output / names[5]).n_frames == 5
     )
+    previews = [job["preview_output"] for job in server.get("/api/jobs?limit=6")["jobs"]]
+    assert all(picture.std() > 0.02 for picture in server.pictures({"images": previews[1:]}))  # all but the film
     load, render = (
         ("AtelierLoadArtwork", {"file": f"{names[0]} [output]"}),
         ("AtelierRenderArtwork", {"artwork": ["load", 0]}),

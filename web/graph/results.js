@@ -29,6 +29,13 @@ function downloadLink(path) {
   return element("a", { href, download: filename, title: `Download ${path}` }, filename);
 }
 
+/** These are among a node's `images` only so that the host's assets list them. The node draws their previews. */
+export function hideUndrawableFiles() {
+  api.addEventListener("executed", ({ detail: { output } }) => {
+    if (output?.notes && output.images) output.images = output.images.filter(({ filename }) => !/\.(psd|atelier)$/.test(filename));
+  });
+}
+
 export function showSavedFiles(node) {
   showOutput(node, 84, ({ text = [], notes = [] }) => [...text.map(downloadLink), ...[...new Set(notes)].map((note) => element("p", {}, note))]);
   // As in Save Image, the browser fills in %date:yyyy-MM-dd% and %Node.widget%.
