@@ -9,12 +9,12 @@ from ..core.imaging.pictures import from_image
 from ..core.imaging.samples import SAMPLES, sample
 from ..core.runtime.batches import paired
 from . import sockets
-from .base import Node, invert_switch, number, read, widgets
+from .base import Node, StoppableNode, invert_switch, number, read, widgets
 from .sockets import INSPIRATIONS
 from .studio import HostStudio
 
 
-class StyleTransferImagination(Node):
+class StyleTransferImagination(StoppableNode):
     """Gives a subject the texture of another photograph. Paint the result for a new style."""
 
     aliases = ("style transfer", "texture", "neural style", "imagine")

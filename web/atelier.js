@@ -16,6 +16,7 @@ const ADDITIONS = {
   AtelierSaveArtwork: showSavedFiles,
   AtelierLoadArtwork: acceptArtworks,
   AtelierLoadArtist: (node) => keepListing(node, "name"),
+  AtelierTrainArtist: (node) => keepListing(node, "folder"),
   AtelierPatchLibrary: acceptPatches,
   AtelierCollageEditor: (node) => node.setSize([620, 680]),
 };

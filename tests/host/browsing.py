@@ -143,6 +143,18 @@ class Tab:
         )
         self.page.wait_for_timeout(400)
 
+    def boxes(self):
+        """Each node's left, top, right and bottom as it is drawn, with its title, in the graph's units."""
+        self.page.evaluate("app.canvas.fitViewToSelectionAnimated({ duration: 1 })")  # only what is in view is laid out
+        self.page.wait_for_timeout(700)
+        return self.page.evaluate("""() => Object.fromEntries(app.graph.nodes.map((node) => {
+            const shown = document.querySelector(`[data-node-id="${node.id}"]`);
+            const [x, y] = [node.pos[0], node.pos[1] - LiteGraph.NODE_TITLE_HEIGHT];
+            const drawn = [node.size[0], Math.max(node.size[1], node.computeSize()[1]) + LiteGraph.NODE_TITLE_HEIGHT];
+            const [width, height] = shown ? [shown.offsetWidth, shown.offsetHeight] : drawn;
+            return [node.id, [x, y, x + width, y + height]];
+        }))""")
+
     def queue(self, press=None):
         with self.page.expect_response(
             lambda response: response.url.endswith("/prompt") and response.request.method == "POST"

@@ -224,6 +224,18 @@ def test_each_editor_and_each_workflow_gets_its_own_collage(tab, server, each_re
         assert torch.equal(editor.patches()[row], put) and editor.artwork().layers[-1].pinned.sum() == 1
 
 
+def test_an_editor_in_a_subgraph_gets_its_own_collage(tab):
+    own = editing(tab)
+    tab.page.evaluate("void app.graph.convertToSubgraph(new Set([3, 4].map((id) => app.graph.getNodeById(id))))")
+    other = editing(tab)
+    tab.switch_to(own)
+    tab.run()
+    inner = "[...app.graph.subgraphs.values()][0].nodes.find(({ type }) => type === 'AtelierCollageEditor')"
+    tab.page.wait_for_function(f"{inner}.widgets[0].value")
+    tab.switch_to(other)
+    assert Editor(tab).text == ""
+
+
 def test_keys_act_on_what_looks_selected(tab, each_renderer):
     tab.build(("AtelierCollageEditor", {}))
     editor, page = Editor(tab), tab.page

@@ -122,6 +122,16 @@ def test_the_last_preview_is_the_finished_picture(server):
     assert last < 0.03 and last < 0.7 * first  # a JPEG is never exact
 
 
+def test_any_stoppable_node_keeps_its_work_so_far(server):
+    assert "AtelierStyleTransferImagination" in server.get("/atelier/stoppable")
+    imagine = ("AtelierStyleTransferImagination", {"subject": ["cat", 0], "inspiration": ["cat", 0], "effort": "fine"})
+    graph = {"cat": CAT, "it": imagine, "shown": ("PreviewImage", {"images": ["it", 0]})}
+    job = server.queue_and_watch(lambda message: isinstance(message, bytes) and b"step 1," in message, **graph)
+    server.request("/atelier/stop/it", {"jobs": [job]})
+    (picture,) = server.pictures(server.outputs(job)["shown"])
+    assert picture.shape[3] == 451 and making.correlation(picture, making.photo()) > 0.8
+
+
 def test_load_images_masks_do_what_was_meant(server):
     plain, clear = loaded(server, "plain.png", making.sample("cat")), loaded(server, "clear.png", half_transparent())
     (bare,) = server.show(["paint", 0], cat=plain, paint=painter())

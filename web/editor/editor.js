@@ -184,7 +184,9 @@ export class Editor {
       const asked = { state: JSON.parse(this.value), result: this.#memory.result?.name ?? null };
       const turn = this.#shown;
       const { snapshot } = await requestJson("latest", JSON.stringify(asked));
-      if (turn === this.#shown) this.startFrom(snapshot);
+      if (turn !== this.#shown) return;
+      delete this.#memory.result; // or a second press would throw away the edits made since
+      this.startFrom(snapshot);
     } catch (error) {
       this.#say(error.message, true);
     }

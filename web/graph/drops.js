@@ -1,6 +1,6 @@
 // Files dropped on a node. The server reads each one before it keeps it, so a bad file never fails a later run.
 import { toast } from "./hooks.js";
-import { keepListing, refreshListing } from "./listings.js";
+import { keepListing, refreshListings } from "./listings.js";
 import { requestJson } from "./server.js";
 import { recordChange } from "./workflows.js";
 
@@ -41,7 +41,7 @@ function acceptFiles(node, widgetName, routeFor) {
     }
     if (!files.length) toast("warn", "Nothing was added", "The folder is empty.");
     if (refusals.length) toast("warn", `Left out ${refusals.length} of ${files.length}`, refusals.slice(0, REASONS_SHOWN).join("\n"));
-    await refreshListing(node);
+    await refreshListings();
     node.setDirtyCanvas(true);
     recordChange();
     return true;

@@ -2,10 +2,10 @@
 import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { Editor } from "../editor/editor.js";
-import { addElementWidget, also } from "./hooks.js";
+import { LiveNodes, addElementWidget } from "./hooks.js";
 import { follow, ownId, recordChange, watchJobs } from "./workflows.js";
 
-const editors = new Map(); // by node, while it is in a graph
+const editors = new LiveNodes((editor) => editor.close());
 
 export function editorWidget(node, name) {
   const editor = new Editor(recordChange);
@@ -16,11 +16,7 @@ export function editorWidget(node, name) {
     selectOn: [], // a click on a patch must not select the node too, or Delete could mean either
   });
   editor.element.addEventListener("pointerdown", () => takeSelection(editor), true);
-  also(node, "onAdded", () => editors.set(node, editor));
-  also(node, "onRemoved", () => {
-    editors.delete(node);
-    editor.close();
-  });
+  editors.keep(node, editor);
   follow(node, (memory) => {
     editor.remember(memory);
     if (memory.offered && !editor.value) {
@@ -64,11 +60,14 @@ function noteEditors(prompt) {
     while (Array.isArray(prompt[source]?.inputs.resume) && depth++ < Object.keys(prompt).length) source = prompt[source].inputs.resume[0];
     if (depth && prompt[source]?.class_type === "AtelierCollageEditor") resumes[id] = { editor: source, depth };
   }
-  return { resumes, inputs: Object.fromEntries([...editors.keys()].map((node) => [node.id, inputSignature(node)])) };
+  return { resumes, inputs: Object.fromEntries(editors.all.map(([node]) => [node.id, inputSignature(node)])) };
 }
 
 function fileOutput({ resumes, inputs }, id, { snapshot, editor_result: results }, memoryOf, job) {
-  if (snapshot?.length) memoryOf(id).offered = { snapshot: snapshot[0], input: inputs[ownId(id)] };
+  if (snapshot?.length) {
+    memoryOf(id).offered = { snapshot: snapshot[0], input: inputs[ownId(id)] };
+    if (memoryOf(id).result?.job !== job) delete memoryOf(id).result; // which was of another collage
+  }
   if (!results?.length || !resumes[id]) return;
   const { editor, depth } = resumes[id];
   const memory = memoryOf(editor);
@@ -80,23 +79,23 @@ function fileOutput({ resumes, inputs }, id, { snapshot, editor_result: results 
 
 function takeSelection(chosen) {
   app.canvas.deselectAll();
-  editors.forEach((editor) => editor === chosen || editor.select(null));
+  editors.all.forEach(([, editor]) => editor === chosen || editor.select(null));
 }
 
 function yieldSelection() {
-  if (app.canvas.selectedItems.size) editors.forEach((editor) => editor.selected && editor.select(null));
+  if (app.canvas.selectedItems.size) editors.all.forEach(([, editor]) => editor.selected && editor.select(null));
 }
 
 /** After a click on Run or a pan the focus has left the editor, but its patch is still selected. */
 function forwardKey(event) {
   if (event.ctrlKey || event.metaKey || !event.target.matches?.("body, canvas, button")) return;
   yieldSelection();
-  editors.forEach((editor) => editor.selected && editor.visible && editor.pressKey(event));
+  editors.all.forEach(([, editor]) => editor.selected && editor.visible && editor.pressKey(event));
 }
 
 export function watchEditors() {
   watchJobs("editors", noteEditors, fileOutput);
-  api.addEventListener("graphChanged", () => editors.forEach((editor, node) => checkInput(node, editor)));
+  api.addEventListener("graphChanged", () => editors.all.forEach(([node, editor]) => checkInput(node, editor)));
   window.addEventListener("keydown", forwardKey, true);
   for (const event of ["pointerup", "keyup"]) window.addEventListener(event, () => setTimeout(yieldSelection), true);
 }

@@ -1,28 +1,25 @@
 // Keeps a node's list of files up to date. The host asks for such lists only when the page loads.
 import { api } from "../../../scripts/api.js";
-import { also } from "./hooks.js";
+import { LiveNodes, also } from "./hooks.js";
 
-const listed = new Map(); // each node's widget, while the node is in a graph
+const listed = new LiveNodes();
 
-export async function refreshListing(node) {
-  const widget = listed.get(node);
+async function refreshListing(node, widget) {
   const response = await api.fetchApi(`/object_info/${node.comfyClass}`).catch(() => null);
-  if (!widget || !response?.ok) return;
+  if (!response?.ok) return;
   const { required, optional } = (await response.json())[node.comfyClass].input;
   widget.options.values = { ...required, ...optional }[widget.name][1].options;
   widget.value ??= widget.options.values[0];
 }
 
+export const refreshListings = () => Promise.all(listed.all.map((pair) => refreshListing(...pair)));
+
 export function keepListing(node, widgetName) {
-  also(node, "onAdded", () => {
-    listed.set(node, node.widgets.find(({ name }) => name === widgetName));
-    refreshListing(node);
-  });
-  also(node, "onRemoved", () => listed.delete(node));
+  const widget = node.widgets.find(({ name }) => name === widgetName);
+  listed.keep(node, widget);
+  also(node, "onAdded", () => refreshListing(node, widget));
 }
 
 export function watchListings() {
-  for (const ending of ["execution_success", "execution_error", "execution_interrupted"]) {
-    api.addEventListener(ending, () => [...listed.keys()].forEach(refreshListing));
-  }
+  for (const ending of ["execution_success", "execution_error", "execution_interrupted"]) api.addEventListener(ending, refreshListings);
 }

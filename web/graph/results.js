@@ -3,8 +3,10 @@ import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
 import { applyTextReplacements } from "../../../scripts/utils.js";
 import { element } from "../editor/dom.js";
-import { addElementWidget } from "./hooks.js";
+import { addElementWidget, also } from "./hooks.js";
 import { follow } from "./workflows.js";
+
+const FILM_NODE_HEIGHT = 520;
 
 /** `contents(output)` gives the elements and text to show. What is taller than `height` scrolls. */
 function showOutput(node, height, contents) {
@@ -38,6 +40,8 @@ export function hideUndrawableFiles() {
 
 export function showSavedFiles(node) {
   showOutput(node, 84, ({ text = [], notes = [] }) => [...text.map(downloadLink), ...[...new Set(notes)].map((note) => element("p", {}, note))]);
+  // The host makes room for a picture, but not for a film.
+  also(node, "onExecuted", ({ animated }) => animated?.[0] && node.setSize([node.size[0], Math.max(node.size[1], FILM_NODE_HEIGHT)]));
   // As in Save Image, the browser fills in %date:yyyy-MM-dd% and %Node.widget%.
   const prefix = node.widgets.find(({ name }) => name === "filename_prefix");
   prefix.serializeValue = () => applyTextReplacements(app, prefix.value);

@@ -3,13 +3,13 @@
 // change of workflow. So outputs are filed here under the workflow that queued them, and nodes read them from here.
 import { api } from "../../../scripts/api.js";
 import { app } from "../../../scripts/app.js";
-import { also, around } from "./hooks.js";
+import { LiveNodes, also, around } from "./hooks.js";
 
 const STORED_JOBS = "Atelier.jobs";
 const MOST_JOBS = 200;
 
 const memories = new WeakMap(); // a workflow's change tracker lasts for as long as its tab is open
-const followers = new Map();
+const followers = new LiveNodes();
 const notes = new Map();
 const jobs = new Map(JSON.parse(sessionStorage.getItem(STORED_JOBS))); // stored, since a job outlives a reload
 const owners = new Map(); // by job; unlike a path, this survives saving under another name
@@ -29,17 +29,14 @@ function memoryOf(workflow, id) {
 
 /** Call `show(memory)` whenever the node's memory may have changed. `memory.output` is the node's last output. */
 export function follow(node, show) {
-  also(node, "onAdded", () => {
-    followers.set(node, show);
-    queueMicrotask(refresh);
-  });
-  also(node, "onRemoved", () => followers.delete(node));
+  followers.keep(node, show);
+  also(node, "onAdded", () => queueMicrotask(refresh));
 }
 
 function refresh() {
   const workflow = store().activeWorkflow;
   if (loading || !workflow?.changeTracker) return; // while loading, the graph is not yet the active workflow's
-  followers.forEach((show, node) => show(memoryOf(workflow, node.id)));
+  for (const [node, show] of followers.all) show(memoryOf(workflow, node.id));
 }
 
 /** Have `note(prompt)` called as a job is queued, and `heard(noted, id, output, memoryOf, job)` for its outputs. */
