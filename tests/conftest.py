@@ -1,10 +1,11 @@
 import os
 
+import making
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from comfyui_atelier.core import Studio
+from comfyui_atelier.core import PaintSettings, Studio, load_artist, paint
 from comfyui_atelier.core.imagination import pyramid
 
 settings.register_profile(
@@ -44,6 +45,19 @@ def two_threads():
 def short_draft(monkeypatch):
     """Call it with the (side, steps) of each level of an imagination's draft."""
     return lambda *levels: monkeypatch.setitem(pyramid.STEPS, "draft", dict(levels))
+
+
+@pytest.fixture
+def painted(cpu):
+    """Paints the cat quickly. Keywords are `paint`'s own, or else its settings."""
+
+    def paint_with(artist="oil", subject=None, **given):
+        inputs = {name: given.pop(name) for name in ("focus", "mask", "over", "direction", "paper") if name in given}
+        artist = load_artist(artist) if isinstance(artist, str) else artist
+        settings = PaintSettings(**{"strokes": 300, "effort": "instant"} | given)
+        return paint(making.photo() if subject is None else subject, artist, settings, **inputs, studio=cpu)
+
+    return paint_with
 
 
 @pytest.fixture

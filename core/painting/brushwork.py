@@ -24,7 +24,8 @@ from .technique import lay_pass
 _PREVIEW_SIDE = 384
 _LEAST_FOR_ONE, _MOST_FOR_ONE, _MOST_FOR_ALL = 0.12, 0.3, 0.5  # a close-up's share of the strokes
 _SHARE_A_SIDE = 0.7  # what that gains for each unit of its side
-_ACCENT, _ACCENT_REACH, _ACCENT_SIDE = 0.7, 0.05, 2048  # an unsharp mask: its amount, its σ in close-ups, its px
+_ACCENT = {"over": 0.8, "glaze": 0.35}  # the amount of an unsharp mask, for an ink and for a glaze
+_ACCENT_REACH, _ACCENT_SIDE = 0.05, 2048  # its σ, in sides of the close-up, and the px that it works at
 _CLOSE_UP_PASSES = 4
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
 
@@ -73,7 +74,10 @@ def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scen
         subject, side = shrink(scene.subject, _ACCENT_SIDE), math.sqrt(close_up.area)
         detail = luma(subject - blur(subject, _ACCENT_REACH * side * max(size_of(subject))))
         scene = replace(
-            scene, subject=(subject + _ACCENT * detail * resize(close_up.focus, size_of(subject))).clamp(0, 1)
+            scene,
+            subject=(subject + _ACCENT[medium.compositor] * detail * resize(close_up.focus, size_of(subject))).clamp(
+                0, 1
+            ),
         )
     return replace(scene, window=close_up.window, focus=close_up.focus, importance=close_up.importance, spacing=spacing)
 

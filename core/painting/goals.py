@@ -32,7 +32,7 @@ from .tones import up_to_wash
 STEPS = {
     "style": {"instant": 0, "quick": 14, "fine": 100},
     "fidelity": {"instant": 0, "quick": 100, "fine": 800},
-    "likeness": {"instant": 0, "quick": 15, "fine": 70},
+    "likeness": {"instant": 0, "quick": 18, "fine": 80},
 }
 # In `Canvas.units`: how far refining may take a stroke from where the artist put it.
 _STYLE_LEASH = PerNumber(
@@ -56,7 +56,7 @@ _IMPORTANCE_WEIGHT = 4.0  # that the most important pixels gain
 _UNFOCUSED_WEIGHT = 0.3  # of the pixels around a close-up, which keep its strokes from straying
 _DARK_ADAPTATION = 0.25
 _HUE_WEIGHT = 1.5  # beside tone; a stroke of the wrong hue reads as a fleck
-_TOO_DARK = 4.0  # the weight that the first wash adds to being too dark, which no later one can mend
+_TOO_DARK = 7.0  # the weight that the first wash adds to being too dark, which no later one can mend
 
 
 @dataclass(frozen=True)

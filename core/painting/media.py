@@ -13,10 +13,10 @@ _MEDIA = {
         support="canvas", grain=0.4, resolution=1600,
     ),
     "watercolour": Medium(
-        strokes=1900, passes=4, broadest=1.5, finest=0.17, ground="#fbf8f0", emphasis=1, margin=0.17, key=0.3,
-        goal="likeness", pressure=2.2, shortest=0.6, longest=5, curvature=0.5, taper=0.3, swell=0.5, softness=1,
-        min_opacity=0.9, fade=0, broken_colour=0.45,
-        compositor="glaze", streaks=0.22, rim=0.55, support="paper", grain=0.4, resolution=1000,
+        strokes=1500, passes=4, broadest=1.35, finest=0.15, ground="#fbf8f0", emphasis=1, margin=0.17, key=0.45,
+        goal="likeness", pressure=2.2, shortest=0.6, longest=5, curvature=0.5, taper=0.3, swell=0.5, softness=0.8,
+        min_opacity=0.9, fade=0, broken_colour=0.7,
+        compositor="glaze", streaks=0.28, rim=0.7, support="paper", grain=0.4, resolution=1024,
     ),
     "ink": Medium(
         strokes=9000, passes=7, broadest=0.13, finest=0.085, emphasis=0.55, key=0.6, distance=0.4, goal="style",

@@ -82,7 +82,7 @@ class ArtworkRenderer:
         self._ground = self._stretchable(artwork.backdrop) if background else None
         self._colour = (*artwork.background, 1.0) if background else (0.0,) * 4
         self.channels = _channels(artwork, background)
-        self._drawings = [self._prepare(layer) for layer in artwork.layers]
+        self._drawings = [self._prepare(layer, lowest=not index) for index, layer in enumerate(artwork.layers)]
 
     @torch.no_grad()
     def draw(self, view: View) -> Tensor:
@@ -107,16 +107,16 @@ class ArtworkRenderer:
             self.studio.device
         )
 
-    def _prepare(self, layer: Layer) -> Drawing:
-        return self._strokes(layer) if isinstance(layer, StrokeLayer) else self._patches(layer)
+    def _prepare(self, layer: Layer, lowest: bool) -> Drawing:
+        return self._strokes(layer, lowest) if isinstance(layer, StrokeLayer) else self._patches(layer)
 
-    def _strokes(self, layer: StrokeLayer) -> Drawing:
+    def _strokes(self, layer: StrokeLayer, lowest: bool) -> Drawing:
         passes, mask = [each.to(self.studio.device)[None] for each in layer.by_pass()], self._stretchable(layer.mask)
         times = min(max(math.ceil(layer.medium.resolution / max(self.canvas)), 1), _MOST_OVERSAMPLING)
 
         def drawing(under: Tensor, under_alpha: Tensor, view: View) -> tuple[Tensor, Tensor]:
             grounds = (F.interpolate(each, scale_factor=times) if times > 1 else each for each in (under, under_alpha))
-            drawn = draw_layer(passes, layer.medium, next(grounds), next(grounds), view.enlarged(times))
+            drawn = draw_layer(passes, layer.medium, next(grounds), next(grounds), view.enlarged(times), lowest)
             colour, alpha = (F.avg_pool2d(each, times) if times > 1 else each for each in drawn)
             if mask is None:
                 return colour, alpha

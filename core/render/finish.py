@@ -16,8 +16,13 @@ _TOOTH_HEIGHT = {"canvas": 0.38e-4, "paper": 2.2e-4}  # in artwork coordinates, 
 _FILLS_THE_TOOTH = 0.35e-3  # paint this thick half hides it
 
 
-def finish(painted: Painted, paint: Paint, tooth: Tensor | None, view: View, alpha: Tensor | float = 1.0) -> Tensor:
-    """The lit colour, premultiplied by `alpha` as `painted.colour` is."""
+def finish(
+    painted: Painted, paint: Paint, tooth: Tensor | None, view: View, alpha: Tensor | float = 1.0, lowest: bool = True
+) -> Tensor:
+    """The lit colour, premultiplied by `alpha` as `painted.colour` is.
+
+    Only the `lowest` layer shows the support where it has no paint. Any other leaves those parts as they are.
+    """
     colour, height = painted.colour, painted.height if paint.relief else None
     if tooth is not None and paint.support == "smooth":
         # Pigment settles in the hollows, so the grain shows most in the mid tones.
@@ -25,6 +30,7 @@ def finish(painted: Painted, paint: Paint, tooth: Tensor | None, view: View, alp
         colour = colour + settled * (0.3 + 0.7 * painted.cover.detach())
     elif tooth is not None:
         thin = 1 / (1 + (painted.height / (_FILLS_THE_TOOTH * view.scale)).square())
+        thin = thin if lowest else thin * painted.cover.detach()
         height = painted.height + tooth * (paint.grain * _TOOTH_HEIGHT[paint.support] * view.scale) * thin
     if height is not None:
         diffuse, gloss = _light(height, paint.light)

@@ -16,14 +16,15 @@ from .noise import noise, tiled
 from .strokes import EDGE, draw_strokes
 from .view import View
 
-_SIDE = 512  # texels, before the water's fields repeat
+_SIDE = 1024  # texels, before the water's fields repeat
 _TEXELS = 900  # of those fields, along the artwork's long side
 _DARKEST = 0.02  # the least light that one wash lets through
 _SHORE = 0.5  # the summed cover at a wash's edge
 # Lengths, in artwork coordinates.
 _RIM_WIDTH = 0.0016
 _WANDER, _ROUGHNESS = 0.0016, 0.0016  # how far the water and, at full grain, the tooth move an edge
-_DRY_BRUSH, _WET_BRUSH = 0.004, 0.03  # a wash whose cover rises over the first is all dry; over the second, it bleeds
+_DRY_BRUSH, _WET_BRUSH = 0.008, 0.06  # a wash whose cover rises over the first is all dry; over the second, it bleeds
+_DRY_DRIFT = 0.45  # of the pigment in a dry wash, beside a wet one
 _MOST_RAGGED = 0.15  # of the cover, so that the finest strokes don't break up
 _RIM_DEPTH = 1.6  # the density that a full rim adds, as a share
 _GRANULATION = 0.16  # the density gained in the tooth's hollows, at full grain
@@ -46,11 +47,13 @@ def wash_density(
         rise = (strokes[..., Stroke.SOFTNESS] * strokes[..., Stroke.WIDTH]).mean() + EDGE / view.scale
         shift = strokes[0, 0, Stroke.SEED].frac() * _SIDE
         wander, damp, drift = tiled(_water(strokes.device), _TEXELS, view, shift)
-        ragged, flow = 1 + wander * (2 * _WANDER / rise).clamp(max=_MOST_RAGGED), 1 + paint.streaks * drift
+        ragged = 1 + wander * (2 * _WANDER / rise).clamp(max=_MOST_RAGGED)
+        wetness = ((rise - _DRY_BRUSH) / (_WET_BRUSH - _DRY_BRUSH)).clamp(0, 1).sqrt()
+        flow = 1 + drift * (paint.streaks * (_DRY_DRIFT + wetness).clamp(max=1))
         if tooth is not None:
             ragged += tooth * (2 * _ROUGHNESS * paint.grain / rise).clamp(max=_MOST_RAGGED)
             flow -= _GRANULATION * paint.grain * tooth
-        dampness = (damp + ((rise - _DRY_BRUSH) / (_WET_BRUSH - _DRY_BRUSH)).clamp(0, 1).sqrt() - 1).clamp_(0, 1)
+        dampness = (damp + wetness - 1).clamp_(0, 1)
     level = cover * ragged
     inland = (level - _SHORE) * rise
     dry = (inland * (view.scale / EDGE) + 0.5).clamp(0, 1)

@@ -42,7 +42,7 @@ def draw_painting(
 
 
 def draw_layer(
-    passes: Sequence[Tensor], paint: Paint, under: Tensor, under_alpha: Tensor, view: View
+    passes: Sequence[Tensor], paint: Paint, under: Tensor, under_alpha: Tensor, view: View, lowest: bool
 ) -> tuple[Tensor, Tensor]:
     """The finished picture on a premultiplied ground that may be transparent, and its alpha."""
     # A glaze can only darken, so where the ground is transparent it darkens white, which is then taken out again.
@@ -51,7 +51,7 @@ def draw_layer(
     alpha = under_alpha + painted.cover * (1 - under_alpha)
     if white is not None:
         painted = painted._replace(colour=painted.colour - (1 - alpha))
-    return finish(painted, paint, _tooth(paint, view, under), view, alpha), alpha
+    return finish(painted, paint, _tooth(paint, view, under), view, alpha, lowest), alpha
 
 
 def _tooth(paint: Paint, view: View, like: Tensor) -> Tensor | None:

@@ -60,9 +60,9 @@ class View:
         )
 
     def fitted(self, picture: Tensor) -> Tensor:
-        """`stretched`, from a picture that may be much finer than this view. A single colour stays one pixel."""
+        """`stretched`, from a picture that may be much finer than this view."""
         if size_of(picture) == (1, 1):
-            return picture
+            return picture.expand(-1, -1, *self.size)
         if self.size == self.canvas:
             return resize(picture, self.size)
         return self.stretched(shrink(picture, self.scale))

@@ -9,10 +9,11 @@ import torch
 
 from comfyui_atelier import core
 from comfyui_atelier.core import MEDIA, AtelierError, Photographs, TrainSettings, load_artist, train
-from comfyui_atelier.core.imaging.pictures import cover
+from comfyui_atelier.core.imaging.pictures import blur, cover
 from comfyui_atelier.core.painting.artist import SHIPPED, read_artist
+from comfyui_atelier.core.painting.networks import Discriminator, initialise
 from comfyui_atelier.core.painting.training import run as training
-from comfyui_atelier.core.painting.training.model import TrainingModel, study
+from comfyui_atelier.core.painting.training.model import TrainingModel, _adversarial, study
 
 INSTANT = core.PaintSettings(strokes=1000, effort="instant")
 
@@ -42,13 +43,54 @@ def test_training_lowers_the_loss_and_every_head_learns(photographs, tmp_path, c
     assert len(heads) == 4 and all(weight.flatten(1).abs().amax(1).min() > 0 for weight in heads.values())
 
 
-def test_the_discriminator_changes_what_is_learned(photographs, tmp_path, cpu):
-    settings = [TrainSettings(steps=4, batch=1, discriminator=weight) for weight in (0, 0, 2)]
-    plain, again, judged = (
-        weights(train(photographs, MEDIA["flat"], tmp_path / f"{i}.safetensors", s, studio=cpu))
-        for i, s in enumerate(settings)
+def test_the_discriminator_learns_what_is_real_and_alone_teaches_the_decoder(photographs, cpu):
+    critic, real = Discriminator(), making.resize(photographs.pixels / 255, (48, 48))
+    initialise(critic, cpu.generator(0))
+    made, adam = blur(real, 3.0).requires_grad_(), torch.optim.Adam(critic.parameters(), 2e-3)
+    for _ in range(60):
+        adam.zero_grad()
+        _adversarial(critic, real, made).backward()
+        adam.step()
+    assert critic(real).mean() > 0.8 and critic(made).mean() < 0.2
+    (slope,) = torch.autograd.grad(_adversarial(critic, real, made), made)
+    assert critic(made - 0.01 * slope.sign()).mean() > critic(made).mean() + 0.05
+
+
+def test_a_discriminator_joins_a_training_that_otherwise_repeats(photographs, tmp_path, cpu):
+    settings = [TrainSettings(steps=3, batch=1, crop=32, discriminator=weight) for weight in (1, 1, 4)]
+    first, again, harsher = (
+        weights(train(photographs, MEDIA["flat"], tmp_path / f"{i}.safetensors", each, studio=cpu))
+        for i, each in enumerate(settings)
     )
-    assert torch.equal(plain, again) and not torch.equal(plain, judged)
+    assert torch.equal(first, again) and not torch.equal(first, harsher)
+
+
+BRIEFLY = TrainSettings(steps=2, batch=1, crop=32, discriminator=1)  # which leaves polishing out
+
+
+def test_a_training_whose_name_is_taken_meanwhile_keeps_both_artists(photographs, tmp_path, cpu):
+    path, rival = tmp_path / "mine.safetensors", BRIEFLY.but(realism=0.2)
+
+    class Interrupted(core.Studio):
+        def check(self):
+            if not path.exists():
+                train(photographs, MEDIA["flat"], path, rival, studio=cpu)
+
+    ours = train(photographs, MEDIA["flat"], path, BRIEFLY, studio=Interrupted("cpu"))
+    assert ours.file.name == "mine-2.safetensors"
+    assert [load_artist(file).provenance.settings["realism"] for file in (path, ours.file)] == [0.2, 1]
+
+
+def test_a_training_can_start_from_another_artist_and_says_so(photographs, tmp_path, cpu):
+    ink = load_artist("ink")
+    made = train(photographs, MEDIA["ink"], tmp_path / "mine.safetensors", BRIEFLY, start=ink, studio=cpu)
+    assert (weights(made) - weights(ink)).abs().max() < 0.01 < weights(ink).std()
+    assert load_artist(made.file).provenance.started_from == ink.provenance
+
+
+def test_photographs_of_mixed_sizes_are_one_set(photographs):
+    both = Photographs.from_pictures([making.photo("rocket", 40), making.photo("astronaut", 90)]) + photographs
+    assert len(both.pixels) == len(set(both.digests)) == 4
 
 
 def test_a_cancelled_training_resumes_and_another_never_overwrites_it(photographs, tmp_path, cpu, monkeypatch):
@@ -104,6 +146,12 @@ def test_a_training_keeps_to_its_minutes_polishing_included(photographs, tmp_pat
     settings = TrainSettings(minutes=1, batch=1, crop=32)
     done = train(photographs, MEDIA["flat"], tmp_path / "mine.safetensors", settings, studio=cpu).provenance
     assert done.finished and 57 < done.seconds < 63 and (True, "step") in notes
+
+    kept = (path := tmp_path / "mine.safetensors").read_bytes()
+    assert train(photographs, MEDIA["flat"], path, settings, studio=cpu).provenance.steps == done.steps
+    assert path.read_bytes() == kept
+    longer = train(photographs, MEDIA["flat"], path, settings.but(minutes=1.1), studio=cpu).provenance
+    assert longer.finished and longer.steps >= done.steps + 4 and longer.seconds < 72
 
 
 def test_a_batch_shrinks_to_fit_and_loses_no_step(photographs, tmp_path, cpu, monkeypatch):
@@ -170,5 +218,7 @@ def test_two_processes_under_torchrun_share_their_gradients(tmp_path):
 def test_the_shipped_artists_are_small_and_name_the_published_photographs():
     digests = sorted(line.split(",")[1] for line in (SHIPPED / "photographs.csv").read_text("utf-8").splitlines()[1:])
     published = hashlib.sha256("".join(f"{digest}\n" for digest in digests).encode()).hexdigest()
-    assert {load_artist(name).provenance.training_list for name in MEDIA} == {published}
+    provenances = [load_artist(name).provenance for name in MEDIA]
+    provenances += [each.started_from for each in provenances if each.started_from]
+    assert {each.training_list for each in provenances} == {published}
     assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 25e6
