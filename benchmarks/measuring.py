@@ -69,7 +69,7 @@ def at_least(work: str, figure: float, target: float, unit: str = "") -> None:
 
 def keep(name: str, artwork_or_picture: Any) -> None:
     """Leave a result in build/benchmarks, to be looked at."""
-    if isinstance(artwork_or_picture, Tensor):
+    if isinstance(artwork_or_picture, Tensor | Image.Image):
         core.save_picture(artwork_or_picture, _RESULTS / f"{name}.png")
     else:
         core.export_artwork(artwork_or_picture, _RESULTS / f"{name}.png")

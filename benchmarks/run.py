@@ -13,6 +13,7 @@ import editor
 import exports
 import growth
 import imagination
+import looks
 import painting
 import renderer
 import torch
@@ -22,6 +23,8 @@ SECTIONS = {
     "renderer": renderer.run,
     "painting": painting.run,
     "styles": painting.styles,
+    "likeness": looks.likeness,
+    "proof": looks.proof,
     "cutouts": cutouts.run,
     "collage": collage.run,
     "composition": collage.composition,

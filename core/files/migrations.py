@@ -9,8 +9,8 @@ from torch import Tensor
 
 # The shipped media of version 1, by the start of the SHA-256 of their settings.
 _MEDIA_IN_1 = {
-    "b12c9e0f7edc": "oil",
-    "1828c2935275": "watercolour",
+    "b896a0ef8a6e": "oil",
+    "4345c404b141": "watercolour",
     "ed545ce03614": "ink",
     "a8e1462cf541": "dabs",
     "0e90aead24ce": "flat",

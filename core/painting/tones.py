@@ -15,7 +15,7 @@ _BARE_INK, _FULL_INK = 0.07, 0.95  # lights within this of the paper get no ink;
 _DARKEST_PAINT, _LIGHTEST_PAINT = 0.025, 0.965  # no pigment is pure, and the light on its ridges needs the room
 _RICHNESS = 1.12  # of thick paint's colours, beside a photograph's
 _VIBRANCE, _SHADOW = 0.25, (0.07, 0.075, 0.12)  # what a weak colour gains in a glaze, and a dark one
-_BARE, _DARKEST_WHITE = 0.05, 0.72  # the share of a glazed picture that is left as paper, unless it is darker than this
+_BARE, _DARKEST_WHITE = 0.05, 0.8  # the share of a glazed picture that is left as paper, unless it is darker than this
 _FIRST_DENSITY, _LAST_DENSITY = 0.5, 4.0  # the most that the first wash and the last can add
 
 

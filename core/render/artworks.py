@@ -1,10 +1,9 @@
 """Renders whole artworks at any size, a piece at a time."""
 
-import math
+import functools
 from collections.abc import Callable
 
 import torch
-import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
@@ -14,14 +13,13 @@ from ..runtime.devices import constant
 from ..runtime.jobs import job
 from ..runtime.memory import in_smaller_pieces
 from ..runtime.studio import Studio
-from . import finish
+from . import finish, oversampling
 from .atlas import SHADOW, Atlas
 from .blends import Paste, paste
 from .paintings import draw_layer
 from .patches import levels
 from .view import View
 
-_MOST_OVERSAMPLING = 3  # times the pixels each way
 # Draws a layer over premultiplied colour and alpha, and returns both.
 Drawing = Callable[[Tensor, Tensor, View], tuple[Tensor, Tensor]]
 
@@ -87,7 +85,7 @@ class ArtworkRenderer:
     @torch.no_grad()
     def draw(self, view: View) -> Tensor:
         """One window: RGB, or straight RGBA when its ground isn't opaque."""
-        margin = finish.MARGIN
+        margin = finish.MARGIN + oversampling.MARGIN
         view = view.grown(margin)
         if self._ground is None:
             ground = constant(self._colour, self.studio.device).view(1, 4, 1, 1).expand(1, 4, *view.size)
@@ -112,12 +110,15 @@ class ArtworkRenderer:
 
     def _strokes(self, layer: StrokeLayer, lowest: bool) -> Drawing:
         passes, mask = [each.to(self.studio.device)[None] for each in layer.by_pass()], self._stretchable(layer.mask)
-        times = min(max(math.ceil(layer.medium.resolution / max(self.canvas)), 1), _MOST_OVERSAMPLING)
+        times = oversampling.factor(layer.medium.resolution, self.canvas)
+
+        def draw(view: View, under: Tensor, under_alpha: Tensor) -> tuple[Tensor, Tensor]:
+            return draw_layer(passes, layer.medium, under, under_alpha, view, lowest)
 
         def drawing(under: Tensor, under_alpha: Tensor, view: View) -> tuple[Tensor, Tensor]:
-            grounds = (F.interpolate(each, scale_factor=times) if times > 1 else each for each in (under, under_alpha))
-            drawn = draw_layer(passes, layer.medium, next(grounds), next(grounds), view.enlarged(times), lowest)
-            colour, alpha = (F.avg_pool2d(each, times) if times > 1 else each for each in drawn)
+            colour, alpha = oversampling.oversampled(
+                functools.partial(draw, view.enlarged(times)), under, under_alpha, times
+            )
             if mask is None:
                 return colour, alpha
             inside = view.stretched(mask)

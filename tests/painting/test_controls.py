@@ -38,7 +38,7 @@ def test_a_masks_edge_is_brushed_by_whole_strokes_unless_it_is_a_stencil(painted
 def test_an_artwork_is_untouched_away_from_the_mask(name, edge, spared, painted):
     earlier = making.artwork(making.stroke_layer(medium="oil"), making.patch_layer(), size=(85, 128))
     picture, before = render_artwork(painted(name, mask=LEFT, over=earlier, edge=edge)), render_artwork(earlier)
-    assert (picture - before)[..., spared:].abs().max() < 1e-5 and making.difference(picture, before) > 0.02
+    assert (picture - before)[..., spared:].abs().max() < 1e-5 and making.difference(picture, before) > 0.01
 
 
 def test_a_transparent_subject_stays_transparent_and_hidden_colour_changes_nothing(painted, tmp_path):

@@ -72,7 +72,7 @@ def test_washes_multiply_in_any_order_while_the_strokes_of_one_run_together():
         return draw_passes(passes, plain, torch.ones(1, 3, 1, 1), View.whole((64, 64))).colour[0, :, 32, 32].tolist()
 
     yellow, blue = dabs(0.45, colour=(1, 0.9, 0.3)), dabs(0.55, colour=(0.3, 0.7, 1))
-    assert middle(yellow, blue) == pytest.approx(middle(blue, yellow)) == pytest.approx([0.3, 0.63, 0.3], abs=0.04)
+    assert middle(yellow, blue) == middle(blue, yellow) == pytest.approx([0.3, 0.63, 0.3], abs=0.04)
     assert middle(dabs(0.45, 0.55, colour=(1, 0.9, 0.3))) == pytest.approx([1, 0.9, 0.3], abs=0.04)
 
 

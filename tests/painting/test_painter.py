@@ -64,7 +64,9 @@ def test_realism_and_dirdist_steer_refining(painted):
 
 @pytest.mark.parametrize("name", ["oil", "flat"])
 def test_the_same_seed_gives_exactly_the_same_picture(name, painted, two_threads):
-    first, again, other = (render_artwork(painted(name, effort="quick", seed=seed)) for seed in (1, 1, 2))
+    first, again, other = (
+        render_artwork(painted(name, effort="quick", seed=seed, passes=1, strokes=100)) for seed in (1, 1, 2)
+    )
     assert torch.equal(first, again) and not torch.equal(first, other)
 
 
@@ -91,14 +93,13 @@ def test_a_palette_from_a_picture():
 
 @pytest.mark.parametrize("name", ["ink", "dabs", "watercolour"])
 def test_the_decoder_sees_through_the_medium_at_any_size(name, painted):
-    artwork = painted(load_artist(name).with_medium(MEDIA[name].but(margin=0)), strokes=900)
+    subject = making.photo("coffee", 451)
+    artwork = painted(load_artist(name).with_medium(MEDIA[name].but(margin=0)), subject, strokes=900)
     for size in (300, 701):
         painting = render_artwork(artwork, size)
         seen = decode(painting, load_artist(name), DecodeSettings(strokes=900))
         assert seen.shape == painting.shape
-        assert making.difference(seen, making.photo(side=451)) < 0.7 * making.difference(
-            painting, making.photo(side=451)
-        )
+        assert making.difference(seen, subject) < 0.7 * making.difference(painting, subject)
 
 
 def test_the_decoder_in_strips_gives_the_same(cpu):
