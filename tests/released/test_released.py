@@ -45,10 +45,8 @@ def test_a_trained_artist_lays_the_strokes_that_it_did(cpu):
 @pytest.mark.parametrize("shipped", [True, False], ids=["a shipped medium", "the user's own"])
 def test_an_unfinished_training_goes_on_from_its_checkpoint(shipped, tmp_path, cpu):
     with safetensors.safe_open(FIRST / "artist.safetensors", "pt") as file:
-        envelope, tensors = (
-            json.loads(file.metadata()["atelier"]),
-            {name: file.get_tensor(name) for name in file.keys()},
-        )  # noqa: SIM118
+        envelope = json.loads(file.metadata()["atelier"])
+    tensors = safetensors.torch.load_file(FIRST / "artist.safetensors")
     earlier, photographs = (
         core.load_artist(FIRST / "artist.safetensors"),
         core.Photographs.from_pictures(making.photo()),
