@@ -1,97 +1,94 @@
-"""Collage: the independent judge's score for time."""
+"""Collage: whether the subject reads from afar, and the cut-outs from close by. SigLIP is the judge."""
 
 import statistics
+from collections.abc import Iterable
 from pathlib import Path
 
-import renderer
-import torch
+import collage_measures as measured
 from judge import Judge
-from measuring import at_least, at_most, keep, photographs, row, seconds, timed
+from measuring import at_least, at_most, keep, photographs, row, timed
 
 from comfyui_atelier import core
-from comfyui_atelier.core.render.blends import Paste
 
 CPU = core.Studio("cpu")
-JOBS = {"a human face": "fruit", "underwater coral": "animals", "a bull": "plants"}
-ARNHEIM = {"a human face": 0.041, "underwater coral": 0.070}  # its best in 500 steps, which take 3,300 Y
-SEEDS = (0, 1)
-SHORT = 20  # steps
-UNSEEN = {
-    "an owl": None, "a sailing ship": None, "a lighthouse": None, "a peacock": "plants", "a sunflower": "animals",
-    "a giraffe": "objects", "a goldfish": "plants", "a teapot": "fruit", "a bicycle": None, "a mushroom": "fruit",
-}  # fmt: skip
+SEEDS = range(3)
+FIGURES = ("elephant", "giraffe", "butterfly", "teapot", "guitar", "sailboat", "snail", "peacock", "octopus", "rabbit")
+OTHER_NAMES = (
+    "cat dog horse cow pig sheep rooster duck owl fish whale turtle frog snake spider crab camel deer tree flower "
+    "mushroom pear house car bicycle airplane chair umbrella key shoe"
+)
+SCENES = ("underwater coral", "a city skyline at night", "a desert at sunset")
+COMPOSITION = """sky with sun | sky | sky with moon
+    pine trees | a snowy mountain | pine trees
+    red poppies | a lake | a green meadow"""
+PAPER = {"start": "random", "blend": "masked", "recolour": 1, "distortion": 1, "ground": "black"}
 
 
-def library(data: Path, name: str | None) -> core.Library:
-    return core.Library.from_folder(data / "patches" / name) if name else core.Library.built_in()
+def library(data: Path, *names: str) -> core.Library:
+    return core.Library.merged(core.Library.from_folder(data / "patches" / name) for name in names)
 
 
-def made(
-    cutouts: core.Library, regions: tuple = (), target: object = None, **settings: object
-) -> tuple[core.Artwork, torch.Tensor]:
-    artwork = core.make_collage(
-        cutouts, core.CollageSettings(**settings), regions=regions, target=target, studio=CPU
-    ).artwork
-    return artwork, core.render_artwork(artwork, studio=CPU)
+def made(cutouts: core.Library | None = None, given: dict | None = None, **settings: object) -> core.Artwork:
+    return core.make_collage(cutouts, core.CollageSettings(**settings), studio=CPU, **given or {}).artwork
 
 
-def run(data: Path, y: float) -> None:
-    judge, libraries = Judge(), {prompt: library(data, name) for prompt, name in JOBS.items()}
-    made(libraries["a bull"], prompt="a bull", steps=2)
-
-    def scored(prompt: str, **settings: object) -> tuple[float, float, core.Artwork]:
-        runs = [
-            timed(lambda seed=seed: made(libraries[prompt], prompt=prompt, seed=seed, **settings)) for seed in SEEDS
-        ]
-        for seed, (_, (_, picture)) in zip(SEEDS, runs, strict=True):
-            keep(f"{prompt} {seed} {settings.get('steps', 'default')}", picture)
-        score = statistics.mean(float(judge(picture, prompt)) for _, (_, picture) in runs)
-        return score, statistics.mean(took for took, _ in runs) / y, runs[0][1][0]
-
-    for prompt, best in ARNHEIM.items():
-        score, took, _ = scored(prompt, steps=SHORT)
-        row(
-            f"“{prompt}”, {SHORT} steps", f"{score:.3f} in {took:.1f} Y", f"{best} in 16 Y", score > best and took <= 16
-        )
-    results = {prompt: scored(prompt) for prompt in JOBS}
-    for prompt, (score, _, _) in results.items():
-        row(f"“{prompt}” on defaults", f"{score:.3f}, from {scored(prompt, steps=0)[0]:.3f}")
-    score, took = (statistics.mean(result[column] for result in results.values()) for column in (0, 1))
-    row("their mean", f"{score:.4f} in {took:.0f} Y", "0.115 in 120 Y", score >= 0.115 and took <= 120)
-
-    layer = results["a human face"][2].layers[0]
-    drawing = seconds(
-        renderer.patch_step(
-            libraries["a human face"], layer.patches[None], Paste("paper", layer.shadow), 224, CPU.device
-        ),
-        30,
-    )
-    at_most("the renderer's share of a step", 100 * drawing / y / (took / core.CollageSettings().steps), 10, "%")
-    target = photographs(data)[13]
-    at_most(
-        "300 patches on a target picture",
-        seconds(lambda: made(libraries["a human face"], target=target), 1) / y,
-        20,
-        "Y",
-    )
+def spread(figures: Iterable[float]) -> str:
+    figures = list(figures)
+    return f"{statistics.mean(figures):.3f} ({min(figures):.3f} to {max(figures):.3f}, of {len(figures)})"
 
 
-def composition(data: Path, y: float) -> None:
-    rows = """the sun in a blue sky | white clouds in a blue sky | the moon in a blue sky
-        pine trees | a snowy mountain | pine trees
-        red poppies | a lake | a green meadow"""
-    cutouts = library(data, None)
-    made(cutouts, prompt="a landscape", steps=1)
-    took, (_, picture) = timed(lambda: made(cutouts, core.grid_regions(rows), prompt="a mountain landscape"))
-    keep("composition", picture)
+def figures(_: Path, y: float) -> None:
+    judge, names, right, times = Judge(), [*FIGURES, *OTHER_NAMES.split()], [], []
+    silhouettes = judge.meanings([f"a silhouette of a {name}" for name in names])
+    made(prompt="a bull", steps=1)
+    for seed in SEEDS:
+        for index, name in enumerate(FIGURES):
+            took, artwork = timed(lambda name=name, seed=seed: made(prompt=f"a {name}", seed=seed))
+            keep(f"{name} {seed}", core.render_artwork(artwork))
+            outline = 1 - measured.silhouette(artwork).expand(1, 3, -1, -1)
+            right.append(int((silhouettes @ judge.see(outline)).argmax()) == index)
+            times.append(took / y)
+    at_least(f"outlines ranked first among 40 names, of ten, over {len(SEEDS)} seeds", sum(right) / len(SEEDS), 8)
+    at_most("a prompted figure", statistics.median(times), 25, "Y")
+
+
+def scenes(_: Path, y: float) -> None:
+    judge, times = Judge(), []
+    for prompt in SCENES:
+        runs = [timed(lambda prompt=prompt, seed=seed: made(prompt=prompt, seed=seed)) for seed in SEEDS]
+        pictures = [core.render_artwork(artwork) for _, artwork in runs]
+        keep(prompt, pictures[0])
+        row(f"“{prompt}”", spread(float(judge(picture, prompt)) for picture in pictures))
+        times += [took / y for took, _ in runs]
+    at_most("a prompted scene", statistics.median(times), 60, "Y")
+    took, artwork = timed(lambda: made(given={"regions": core.grid_regions(COMPOSITION)}, prompt="a landscape"))
+    keep("composition", core.render_artwork(artwork))
     at_most("a 3×3 composition", took / y, 400, "Y")
 
 
-def unseen_prompts(data: Path, _: float) -> None:
-    judge, right = Judge(), 0
-    for index, (prompt, name) in enumerate(UNSEEN.items()):
-        picture = made(library(data, name), prompt=prompt)[1]
-        keep(prompt, picture)
-        right += int(judge(picture, *UNSEEN).argmax() == index)
-        row(f"“{prompt}”", f"{float(judge(picture, prompt)):.3f}")
-    at_least("unseen prompts that the judge picks out, of ten", right, 9)
+def pictures(data: Path, y: float) -> None:
+    libraries, results = (library(data, "fruit"), library(data, "plants", "objects"), library(data, "animals")), []
+    for number, target in enumerate(photographs(data)[::2]):
+        took, artwork = timed(lambda target=target, number=number: made(libraries[number % 3], {"target": target}))
+        keep(f"picture {number}", picture := core.render_artwork(artwork))
+        assert measured.keeps_hues(artwork.layers[0])
+        shares = measured.commonest_share(artwork), measured.visibility(artwork)
+        results.append((*shares, measured.from_afar(picture, target), took / y))
+    variety, visibility, from_afar, times = zip(*results, strict=True)
+    row("the commonest cut-out's share", spread(variety), "0.08", statistics.mean(variety) <= 0.08)
+    row("how much of a patch shows, lower quartile", spread(visibility), "0.55", statistics.mean(visibility) >= 0.55)
+    row("SSIM from afar", spread(from_afar), "0.8", statistics.mean(from_afar) >= 0.8)
+    at_most("a collage of a picture", statistics.median(times), 20, "Y")
+
+
+def evolution(data: Path, _: float, steps: int = 500) -> None:
+    """The paper's method, with the same number of the critic's views spent on one collage or shared between two."""
+    judge, cutouts, prompt = Judge(), library(data, "animals"), "underwater coral"
+    arms = {
+        f"one collage, {2 * steps} steps": {"steps": 2 * steps},
+        f"two that evolve, {steps} steps": {"steps": steps, "population": 2, "evolve_every": steps // 20},
+    }
+    for name, settings in arms.items():
+        results = [core.render_artwork(made(cutouts, prompt=prompt, seed=seed, **PAPER, **settings)) for seed in SEEDS]
+        keep(name, results[0])
+        row(name, spread(float(judge(picture, prompt)) for picture in results))

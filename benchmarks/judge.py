@@ -17,8 +17,14 @@ class Judge:
         self._tokenizer.enable_padding(pad_id=1, length=64)
 
     @torch.no_grad()
+    def see(self, picture: Tensor) -> Tensor:
+        return self._model.encode_image(self._preprocess(to_image(picture))[None], normalize=True)[0]
+
+    @torch.no_grad()
+    def meanings(self, prompts: list[str]) -> Tensor:
+        tokens = torch.tensor([self._tokenizer.encode(prompt.lower()).ids for prompt in prompts])
+        return self._model.encode_text(tokens, normalize=True)
+
     def __call__(self, picture: Tensor, *prompts: str) -> Tensor:
         """The cosine between a picture and each prompt."""
-        tokens = torch.tensor([self._tokenizer.encode(prompt.lower()).ids for prompt in prompts])
-        seen = self._model.encode_image(self._preprocess(to_image(picture))[None], normalize=True)
-        return self._model.encode_text(tokens, normalize=True) @ seen[0]
+        return self.meanings(list(prompts)) @ self.see(picture)

@@ -4,7 +4,8 @@ The names below are the public ones; docs/python.md shows them at work.
 """
 
 from .artwork import Artwork, Medium
-from .collage.library.library import Library, LibrarySettings
+from .collage.library.library import Library
+from .collage.library.settings import LibrarySettings
 from .collage.optimizer import make_collage
 from .collage.regions import grid_regions, mask_region
 from .collage.settings import CollageSettings

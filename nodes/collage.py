@@ -121,7 +121,7 @@ class _Widgets(core.CollageSettings):
 
 
 class CollageOptimizer(StoppableNode):
-    """Moves, turns and tints cut-outs until they show your prompt or your picture."""
+    """Chooses and arranges cut-outs so that they show your prompt, your picture or your shape."""
 
     aliases = ("collage", "mosaic", "photomosaic", "montage", "cut paper", "collage optimiser", "CLIP-CLOP")
 
@@ -138,6 +138,16 @@ class CollageOptimizer(StoppableNode):
                 io.Image.Input("background", optional=True, tooltip="A picture to paste on."),
                 ARTWORK.Input("resume", optional=True, tooltip="A collage to go on with, or a painting to paste over."),
                 *widgets(_Widgets),
+                io.Image.Input(
+                    "guide", optional=True, tooltip="A doodle or any picture, for the pose and rough colours."
+                ),
+                io.Mask.Input(
+                    "shape", optional=True, tooltip="White where the collage goes, such as a word or a logo."
+                ),
+                io.Mask.Input(
+                    "focus", optional=True, tooltip="White on features to draw finely and keep from the critic."
+                ),
+                invert_switch("shape"),
             ],
             outputs=[io.Image.Output("image"), ARTWORK.Output("artwork"), io.Image.Output("score_plot")],
             has_intermediate_output=True,  # so that the editor hears of a cached result too
@@ -150,12 +160,19 @@ class CollageOptimizer(StoppableNode):
         settings = read(core.CollageSettings, inputs)
         if settings.blend == "keep" and not settings.invert:
             settings = settings.but(invert=None)
-        pictures = (sockets.pictures(inputs.get(name)) for name in ("target", "background"))
+        batches = {name: sockets.pictures(inputs.get(name)) for name in ("target", "guide", "background")}
+        batches["shape"] = sockets.masks(inputs.get("shape"), inputs.get("invert_shape", False))
+        batches["focus"] = sockets.masks(inputs.get("focus"))
         made = [
             core.make_collage(
-                library, settings, regions=regions, target=target, background=under, resume=earlier, studio=part
+                library,
+                settings,
+                regions=regions,
+                resume=earlier,
+                studio=part,
+                **dict(zip(batches, given, strict=True)),
             )
-            for part, target, under, earlier in paired(studio, *pictures, sockets.artworks(resume))
+            for part, earlier, *given in paired(studio, sockets.artworks(resume), *batches.values())
         ]
         artworks = Artworks(tuple(each.artwork for each in made), resume and resume.edits)
         image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in artworks.each])

@@ -1,45 +1,57 @@
 """How far patches may change from where they start, and how fast."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch.nn.functional as F
 from torch import Tensor
 
 from ..artwork import Patch
 from ..runtime.devices import constant
-from .settings import CollageSettings
+from .sampler import Sampler
 
-SHRINK, GROW = 0.65, 2.0  # from a patch's first size. Left free, patches shrink until none can be made out.
 _SQUEEZE, _SHEAR = 0.35, 0.2  # the paper's limits
-_NEIGHBOURHOOD = 0.08  # of the canvas's long side
-_FREE = 1e4
+_SHADING, _TINTING = 0.3, 0.7  # `recolour` frees brightness up to the first, and from there to the second frees hue
 _TINTS = (Patch.RED, Patch.GREEN, Patch.BLUE)
-_PLACE_RATE = 0.04  # times the root of the usual size, so that small patches still cross the canvas
-# Adam's steps. Each takes a patch across its range in some dozens of steps.
+# Adam's steps, with place and size as shares of the patch's size. Each crosses its range in some dozens of steps.
 _RATES = {
-    Patch.ANGLE: 0.05, Patch.SIZE: 0.02, Patch.SQUEEZE: 0.015, Patch.SHEAR: 0.01, **dict.fromkeys(_TINTS, 0.025),
-    Patch.HUE: 0.06, Patch.SATURATION: 0.03, Patch.ORDER: 0.02,
+    Patch.X: 0.1, Patch.Y: 0.1, Patch.ANGLE: 0.05, Patch.SIZE: 0.02, Patch.SQUEEZE: 0.015, Patch.SHEAR: 0.01,
+    **dict.fromkeys(_TINTS, 0.025), Patch.HUE: 0.06, Patch.SATURATION: 0.03, Patch.ORDER: 0.02,
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
+class Leash(NamedTuple):
+    reach: float  # in the patch's own size
+    turn: float
+    shrink: float  # left free, patches shrink until none can be made out
+    grow: float
+    pace: float  # of its place
+
+
+# Packed pieces stay near their places, and so stay visible.
+_SHORT, _LONG = Leash(0.45, 0.5, 0.8, 1.2, 0.3), Leash(1e4, 1e4, 0.65, 2.0, 1.0)
+
+
 class Constraints:
-    settings: CollageSettings
-    extent: tuple[float, float]
-    usual_size: float
+    def __init__(self, sampler: Sampler) -> None:
+        self.settings, self._extent, self._tilt = sampler.settings, sampler.task.base.extent, sampler.tilt
+        self.leash = _SHORT if sampler.task.packed else _LONG
+        self.hue_freedom = min(max((self.settings.recolour - _SHADING) / (_TINTING - _SHADING), 0), 1)
 
     def tints(self) -> tuple[float, float]:
-        return max(1 - 1.25 * self.settings.recolour, 0.03), 1 + 0.6 * self.settings.recolour
+        shading = min(self.settings.recolour / _SHADING, 1)
+        return 1 - 0.72 * shading - 0.22 * self.hue_freedom, 1 + 0.25 * shading + 0.5 * max(
+            self.settings.recolour - _SHADING, 0
+        )
 
     def bounds(self, patches: Tensor) -> tuple[Tensor, Tensor]:
         """Bounds that always hold the patches as they are, since the artist may have put them anywhere."""
-        bend, hsv = self.settings.distortion, self.settings.recolour * (self.settings.colour_space == "hsv")
+        bend, hsv = self.settings.distortion, self.hue_freedom * (self.settings.colour_space == "hsv")
         ranges = {
-            Patch.X: (0, self.extent[0]),
-            Patch.Y: (0, self.extent[1]),
-            Patch.ANGLE: (-_FREE, _FREE),
-            Patch.SIZE: (SHRINK, GROW),
+            Patch.X: (0, self._extent[0]),
+            Patch.Y: (0, self._extent[1]),
+            Patch.ANGLE: (-self._tilt, self._tilt) if self._tilt < math.pi else (-_LONG.turn, _LONG.turn),
+            Patch.SIZE: (0, math.inf),
             Patch.SQUEEZE: (-_SQUEEZE * bend, _SQUEEZE * bend),
             Patch.SHEAR: (-_SHEAR * bend, _SHEAR * bend),
             **dict.fromkeys(_TINTS, self.tints()),
@@ -47,17 +59,26 @@ class Constraints:
             Patch.SATURATION: (1 - hsv, 1 + hsv),
             Patch.ORDER: (0, 1),
         }
-        low, high = (_rows({column: ends[end] for column, ends in ranges.items()}, patches) for end in (0, 1))
+        leash, free = self.leash, dict.fromkeys(ranges, math.inf)
+        slack = free | {Patch.X: leash.reach, Patch.Y: leash.reach, Patch.ANGLE: leash.turn}
+        low, high = (_row({column: ends[end] for column, ends in ranges.items()}, patches) for end in (0, 1))
+        low = low.maximum(patches - _rows(slack | {Patch.SIZE: 1 - leash.shrink}, patches))
+        high = high.minimum(patches + _rows(slack | {Patch.SIZE: leash.grow - 1}, patches))
         return low.minimum(patches), high.maximum(patches)
 
     def rates(self, patches: Tensor) -> Tensor:
-        place = _PLACE_RATE * math.sqrt(self.usual_size)
+        place = {column: _RATES[column] * self.leash.pace for column in (Patch.X, Patch.Y)}
         fixed = {Patch.SIZE: 0.0} if self.settings.natural_sizes else {}
-        return _rows(_RATES | {Patch.X: place, Patch.Y: place} | fixed, patches)
+        return _rows(_RATES | place | fixed, patches)
+
+    @property
+    def keeps_hue(self) -> bool:
+        """Whether the three multipliers move as one. In HSV they are the value, and hue has its own column."""
+        return not self.hue_freedom or self.settings.colour_space == "hsv"
 
     def tied(self, patches: Tensor) -> Tensor:
-        """The same patches, but in HSV the three multipliers get one gradient, as the value."""
-        if self.settings.colour_space != "hsv":
+        """The same patches, but the three multipliers get one gradient if they move as one."""
+        if not self.keeps_hue:
             return patches
         tint = patches[..., Patch.TINT]
         shared = tint.mean(-1, keepdim=True) - tint
@@ -69,15 +90,8 @@ def _row(columns: dict[int, float], like: Tensor) -> Tensor:
 
 
 def _rows(columns: dict[int, float], patches: Tensor) -> Tensor:
-    """A value for each column of each patch, where that for size is a multiple of the patch's own."""
+    """A value for each column of each patch, where those for place and size are multiples of its size."""
     table = _row(columns, patches).expand_as(patches).clone()
-    table[..., Patch.SIZE] *= patches[..., Patch.SIZE]
+    for column in (Patch.X, Patch.Y, Patch.SIZE):
+        table[..., column] *= patches[..., Patch.SIZE]
     return table
-
-
-def with_shared_gradients(patches: Tensor) -> Tensor:
-    """The same patches, but neighbours share their gradients for place and tint, and so move as shapes."""
-    places = patches.detach()[..., :2]
-    nearness = ((places[:, :, None] - places[:, None]).square().sum(-1) / (-2 * _NEIGHBOURHOOD**2)).exp()
-    shared = _row(dict.fromkeys((Patch.X, Patch.Y, *_TINTS), 1.0), patches)
-    return patches + (nearness * nearness.sum(1, keepdim=True).rsqrt()) @ (patches - patches.detach()) * shared

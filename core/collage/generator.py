@@ -12,27 +12,27 @@ from ..render.capacity import capacity_for
 from ..render.view import View
 from ..runtime.devices import constant
 from ..runtime.studio import Studio
-from .constraints import GROW, SHRINK, Constraints
+from .constraints import Constraints
 from .sampler import Sampler
 from .task import Task
 
 
 class CollageGenerator:
-    def __init__(self, task: Task, studio: Studio) -> None:
-        settings = task.settings
+    def __init__(self, task: Task, rng: torch.Generator, studio: Studio) -> None:
         self.task, self.view = task, View.whole(task.canvas, capacity_for(studio))
         self.first_ground = constant(task.base.background, studio.device)
-        self.sampler = Sampler(task, studio.generator(settings.seed))
-        self.constraints = Constraints(settings, task.base.extent, self.sampler.usual_size)
+        self.sampler = Sampler(task, rng)
+        self.constraints = Constraints(self.sampler)
         self.under = None
-        if task.base.layers or task.base.backdrop:
+        if task.on_a_picture:
             under = render_artwork(task.base, max(task.canvas), studio=studio.part(0, 0))
             self.under = resize(opaque(under), task.canvas).to(studio.device)
 
-        # Every cut-out, at every size that a patch can reach.
+        # Every cut-out, at every size that a patch can reach in two runs: the fit to the guide, then the critic's.
+        leash = self.constraints.leash
         sizes = self.sampler.size_range() + (task.earlier.patches[:, Patch.SIZE].tolist() if task.earlier else [])
         least, most = level_for(
-            2 * self.view.scale * torch.tensor([0.99 * SHRINK * min(sizes), 1.01 * GROW * max(sizes)])
+            2 * self.view.scale * torch.tensor([0.99 * leash.shrink**2 * min(sizes), 1.01 * leash.grow**2 * max(sizes)])
         ).tolist()
         levels = (*range(least, most + 1), SHADOW)
         self._atlas = Atlas(

@@ -1,44 +1,41 @@
-"""How a collage is judged: by the critic, against a target picture, or both."""
+"""How a collage is judged: by the critic, against its guide, or both."""
 
 import torch
 from torch import Tensor
 
 from ..artwork import Patch
-from ..imaging.pictures import blur
-from ..objectives.critic import Augmentation, Critic, views_that_fit
+from ..objectives.critic import Critic
 from ..objectives.dirdist import direction_field, log_dirdist
-from ..runtime.studio import Studio
-from .regions import tidy
 from .task import Task
 
-_ZOOM, _NOISE, _AVERSION = (0.65, 1.2), 0.25, 0.3
-_TARGET_BESIDE_PROMPT = 0.2  # a target's logarithmic error ranges more widely than a cosine
+_BESIDE_A_PROMPT = 0.2  # a guide's logarithmic error ranges more widely than a cosine
+_OUTLINE = 2.0  # holds a shape against the critic, however loosely the colours are held
 _BRIGHTNESS_BESIDE_HUE = 0.08  # a cut-out is still itself when it is darker
 
 
 class CollageLoss:
-    def __init__(self, task: Task, rng: torch.Generator, studio: Studio) -> None:
-        self._settings, self._target = settings, target = task.settings, task.target
-        self._field = direction_field(target) if target is not None and settings.dirdist else None
-        self.critic = None
-        if task.clip is not None:
-            seen, negative = Augmentation(task.clip.side, _ZOOM, _NOISE, _AVERSION), tidy(settings.negative)
-            at_once = views_that_fit(task.clip, studio.free_memory())
-            self.critic = Critic(task.clip, task.prompts, negative, settings.mean, seen, task.canvas, at_once, rng)
+    def __init__(self, task: Task, critic: Critic | None, device: torch.device) -> None:
+        settings = task.settings
+        self.critic, self._dirdist = critic, settings.dirdist
+        self._guide = guide = None if task.guide is None else task.guide.to(device)
+        self._field = direction_field(guide.colour) if guide and settings.dirdist else None
+        self._hold = _BESIDE_A_PROMPT * (settings.target_weight if task.has_target else 2 * settings.guide_strength**2)
+        self._colour = float(not task.any_colour)
+        self._outline = float(task.is_figure or (task.fills_gaps and task.how.blend == "paper"))
 
-    def __call__(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, pictures: Tensor, cover: Tensor) -> tuple[Tensor, Tensor]:
         """Each picture's loss, and its score as users are shown it."""
-        loss = score = torch.zeros_like(pictures[:, 0, 0, 0])
-        if self._target is not None:
-            miss = pictures - self._target
-            error = miss.square().mean((1, 2, 3)) + 1e-6
-            # The blurred term puts tone and colour before a cut-out's own texture.
-            loss, score = (error + 2 * blur(miss, 2.0).square().mean((1, 2, 3))).log() / 2, -10 * error.log10()
+        loss = outline = score = torch.zeros_like(pictures[:, 0, 0, 0])
+        if guide := self._guide:
+            outline = self._outline * guide.outline_error(cover)
+            loss = (self._colour * guide.colour_error(pictures) + outline + 1e-6).log() / 2
             if self._field is not None:
-                loss = loss + self._settings.dirdist * log_dirdist(self._field, pictures)
+                loss = loss + self._dirdist * log_dirdist(self._field, pictures)
+            squared = ((pictures.detach() - guide.colour).square() * guide.alpha).mean((1, 2, 3)) / guide.alpha.mean()
+            score = -10 * (squared + 1e-6).log10()
         if self.critic:
             opinion = self.critic(pictures)
-            loss, score = opinion + _TARGET_BESIDE_PROMPT * self._settings.target_weight * loss, 1 - opinion
+            loss, score = opinion + self._hold * loss + _OUTLINE * outline, 1 - opinion
         return loss, score.detach()
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import torch
+from PIL import Image
 from torch import Tensor
 
 from ..artwork import Artwork, PatchLayer
@@ -14,34 +16,47 @@ from ..imaging.pictures import (
     opaque,
     output_size,
     scaled,
-    shrink,
     single,
     size_of,
+    split_alpha,
     to_image,
+    with_alpha,
     with_long_side,
 )
 from ..imaging.plot import plot
 from ..objectives.clip import load_clip
+from ..objectives.critic import Augmentation, Critic, views_that_fit
 from ..render.blends import Paste
+from ..runtime import limits
 from ..runtime.errors import AtelierError
 from ..runtime.jobs import job
 from ..runtime.settings import parse_colour
 from ..runtime.studio import Studio
+from .generator import CollageGenerator
 from .library.library import Library
-from .regions import Region, critic_prompts
+from .loss import CollageLoss
+from .regions import Region, critic_prompts, tidy
 from .run import Run
+from .sampler import all_prints
 from .settings import CollageSettings
+from .starts.search import first_patches
 from .task import Task
 
-_TARGET_SIDE = 320  # px; a target picture is matched at this size
-_MOST_SIDE = 896
-_SIZE, _SHADOW = 1024, 0.4  # where nothing is resumed
+_LEAST_SIDE, _MOST_SIDE = 320, 896  # px of the square that has the area at which a collage is judged
+_SIZE, _SHADOW = 1024, 0.55  # where nothing is resumed
 _PAPER = (0.9, 0.88, 0.84)
+_ZOOM, _NOISE, _AVERSION = (0.65, 1.2), 0.25, 0.3  # of the critic's views
+_PROMPT_STEPS, _PICTURE_STEPS, _RANDOM_STEPS = 30, 100, 500
+_FIT_STEPS = 50  # that fit a packing to its guide before the critic sees it
+_TO_FILL, _TO_OUTLINE = 520, 14  # patches for the whole canvas, and for each long side's length of outline
+_FOR_A_SCENE = 1.5  # it has several subjects, each small
+_RANDOM_COUNT = 100  # as in the paper
+_GUIDE_DONE, _START_DONE, _FIT_DONE = 0.15, 0.3, 0.45  # of the progress bar
 
 
 class Collage(NamedTuple):
     artwork: Artwork
-    scores: list[float]  # at each step: the critic's score, or PSNR in dB for a target alone
+    scores: list[float]  # at each step: the critic's score, or PSNR in dB where there is no prompt
 
     def plot(self) -> Tensor:
         return plot(self.scores, "Score", len(self.scores))
@@ -54,43 +69,96 @@ def make_collage(
     *,
     regions: Sequence[Region] = (),
     target: Tensor | None = None,
+    guide: Tensor | None = None,
+    shape: Tensor | None = None,
+    focus: Tensor | None = None,
     background: Tensor | None = None,
     resume: Artwork | None = None,
     studio: Studio | None = None,
 ) -> Collage:
-    """Arrange patches to show the prompts, the target picture, or both.
+    """Arrange patches to show the prompts, a picture, or both.
 
-    If `resume` has patches on top they go on from where they are. Otherwise new ones are pasted over it.
+    A `target` is matched, and a `guide` is followed loosely. `shape` is a mask to fill, and `focus` one of features
+    to keep. If `resume` has patches on top they go on from where they are. Otherwise new ones are pasted over it.
     """
+    from .guides.choosing import Given, GuideChooser  # which imports SciPy, and would slow the host's start
+
     settings, studio = settings or CollageSettings(), studio or Studio()
-    asked = critic_prompts(settings.prompt, regions, settings.views)
-    if not asked and target is None:
-        raise AtelierError("A collage needs a prompt, regions or a target picture.")
-    target = None if target is None else shrink(opaque(single(target, "target")), 2048)
+    prompts = critic_prompts(settings.prompt, regions, settings.views)
+    given = Given(*map(_clean, (target, guide, shape, focus), ("target", "guide", "shape", "focus")))
     background = None if background is None else opaque(single(background, "background"))
+    pictures = [each for each in (given.target, given.shape, given.guide) if each is not None]
+    if not prompts and not pictures:
+        raise AtelierError("A collage needs a prompt, regions, a target picture, a guide or a shape.")
     top = resume.layers[-1] if resume and resume.layers else None
     earlier = top if isinstance(top, PatchLayer) else None
     how = _look(settings, earlier)
-    base = _base(settings, how, resume, background, target)
+    base = _base(settings, how, resume, background, next(iter(pictures), background))
+    libraries = [None if earlier is None else Library(earlier.cutouts), library, *(each.library for each in regions)]
+    cutouts = Library.merged(libraries).cutouts
+    if settings.repeats and settings.count > settings.repeats * len(cutouts):
+        raise AtelierError(
+            f"{len(cutouts)} cut-outs with repeats at {settings.repeats} can't make {settings.count} patches: "
+            "raise repeats, or set count to 0."
+        )
 
-    libraries = [
-        None if earlier is None else Library(earlier.cutouts),
-        library,
-        *(region.library for region in regions),
-    ]
-    clip = load_clip(settings.model, studio.part(0, 0)) if asked else None
+    clip = load_clip(settings.model, studio.part(0, 0)) if prompts else None
     # The smallest region is seen at the critic's own resolution.
-    shares = [(right - left) * (bottom - top) for left, top, right, bottom in (prompt.box for prompt in asked)]
-    side = min(clip.side / math.sqrt(min(shares)), _MOST_SIDE) if clip else _TARGET_SIDE
-    canvas = scaled(base.size, side / math.sqrt(math.prod(base.size)))
-    count = max(settings.count or (0 if earlier else 1000 if regions else 300), len(earlier or ()), 1)
-    task = Task(
-        settings, Library.merged(libraries).cutouts, how, regions, asked, clip, base, earlier, canvas, count,
-        target=None if target is None else cover(target, canvas).to(studio.device),
-    )  # fmt: skip
-
+    side = clip.side / math.sqrt(min(prompt.share for prompt in prompts)) if clip else 0
+    canvas = scaled(base.size, min(max(side, _LEAST_SIDE), _MOST_SIDE) / math.sqrt(math.prod(base.size)))
+    usual_steps = _RANDOM_STEPS if settings.start == "random" else _PROMPT_STEPS if clip else _PICTURE_STEPS
+    steps = usual_steps if settings.steps < 0 else settings.steps
+    task = Task(settings, cutouts, how, base, canvas, regions, earlier, target is not None, steps=steps)
+    if not prompts and target is None and guide is None and all_prints(cutouts):
+        # Photographs in a shape are all to be seen, and as they are.
+        task = replace(task, settings=settings.but(recolour=0), any_colour=True)
     studio.make_room(2**30)
-    return Collage(*Run(task, studio).finish())
+    rng, critic = studio.generator(settings.seed), None
+    if clip:
+        views, at_once = Augmentation(clip.side, _ZOOM, _NOISE, _AVERSION), views_that_fit(clip, studio.free_memory())
+        critic = Critic(clip, prompts, tidy(settings.negative), settings.mean, views, canvas, at_once, rng)
+
+    chooser = GuideChooser(task, critic, rng, studio.part(0, _GUIDE_DONE))
+    task = replace(task, guide=chooser.guide(given))
+    if task.guide and not (resume or settings.ground or how.blend == "transparency"):
+        base = replace(base, background=chooser.ground(task.guide))
+    artwork, scores = _optimised(replace(task, base=base, count=_count(task)), critic, rng, studio)
+    outlined = shape is not None or (given.target is not None and given.target.shape[1] == 4)
+    if outlined and how.blend == "paper" and not (resume or settings.ground or base.backdrop):
+        artwork = replace(artwork, backdrop=Image.new("RGBA", (1, 1)))  # a word or a logo stays transparent
+    return Collage(artwork, scores)
+
+
+def _clean(picture: Tensor | None, name: str) -> Tensor | None:
+    return None if picture is None else with_alpha(*split_alpha(single(picture, name))).cpu()
+
+
+def _count(task: Task) -> int:
+    settings, kept = task.settings, len(task.earlier or ())
+    if settings.count or kept:
+        return max(settings.count, kept)
+    count = _RANDOM_COUNT
+    if task.guide and task.packed:
+        alpha = task.guide.alpha
+        scene = not (task.is_figure or task.has_target)
+        outline = (alpha.diff(dim=2).abs().sum() + alpha.diff(dim=3).abs().sum()) / max(task.canvas)
+        count = round(float(_TO_FILL * alpha.mean() + _TO_OUTLINE * outline) * (_FOR_A_SCENE if scene else 1))
+    return min(max(count, 1), settings.repeats * len(task.cutouts) or limits.PATCHES, limits.PATCHES)
+
+
+def _optimised(task: Task, critic: Critic | None, rng: torch.Generator, studio: Studio) -> Collage:
+    generator, loss = CollageGenerator(task, rng, studio), CollageLoss(task, critic, studio.device)
+    patches, sources = first_patches(generator, loss, studio.part(_GUIDE_DONE, _START_DONE))
+    history, done = [], _START_DONE
+    if critic and task.packed and not task.earlier:
+        # These steps cost a small part of the critic's, and leave it a clean outline and features to keep.
+        fit = Run(generator, CollageLoss(task, None, studio.device), patches, sources)
+        patches = fit.optimise(min(_FIT_STEPS, 2 * task.steps), studio.part(_START_DONE, _FIT_DONE))
+        history, done = fit.history[::3], _FIT_DONE
+    run = Run(generator, loss, patches, sources)
+    run.history[:0] = history
+    run.optimise(task.steps, studio.part(done, 1))
+    return Collage(*run.result())
 
 
 def _look(settings: CollageSettings, earlier: PatchLayer | None) -> Paste:
@@ -102,11 +170,12 @@ def _look(settings: CollageSettings, earlier: PatchLayer | None) -> Paste:
 
 
 def _base(
-    settings: CollageSettings, how: Paste, resume: Artwork | None, background: Tensor | None, target: Tensor | None
+    settings: CollageSettings, how: Paste, resume: Artwork | None, background: Tensor | None, picture: Tensor | None
 ) -> Artwork:
     """What lies under the patches."""
     if resume is None:
-        base = Artwork(_shape(settings, background if target is None else target), _plain_ground(how, target))
+        # Sums of light start from none.
+        base = Artwork(_shape(settings, picture), (float(how.invert),) * 3 if how.blend == "transparency" else _PAPER)
     else:
         if settings.aspect and abs(settings.aspect * resume.size[0] / resume.size[1] - 1) > 0.01:
             raise AtelierError("An artwork keeps its shape when it is resumed: set aspect to 0.")
@@ -126,10 +195,3 @@ def _shape(settings: CollageSettings, picture: Tensor | None) -> Size:
     if settings.aspect:
         return with_long_side((10_000, round(10_000 * max(settings.aspect, 0.05))), side)
     return with_long_side((1, 1) if picture is None else size_of(picture), side)
-
-
-def _plain_ground(how: Paste, target: Tensor | None) -> tuple[float, float, float]:
-    if how.blend == "transparency":  # sums of light start from none
-        return (float(how.invert),) * 3
-    red, green, blue = _PAPER if target is None else target.mean((0, 2, 3)).tolist()
-    return red, green, blue

@@ -6,67 +6,48 @@ import torch
 from torch import Tensor
 
 from ..artwork import Artwork, Patch, PatchLayer
-from ..imaging.pictures import blur
+from ..imaging.sampling import read
 from ..optim.loop import Problem, optimize
 from ..optim.optimisers import Adam
 from ..optim.schedules import after, hold_then_fall
 from ..runtime.studio import Studio
 from . import evolution
-from .constraints import with_shared_gradients
-from .fitting import Fitter
 from .generator import CollageGenerator
 from .loss import CollageLoss, garishness
-from .starts.search import first_patches
-from .starts.sketched import first_sketch
-from .task import Task
 
 _KEYFRAMES = 60  # kept for a timelapse
 _SOFTNESS, _HARD_BY = 0.6, 0.7  # how translucent the lowest paper starts; when in the run it is opaque
-_PACE, _GARISHNESS = 0.7, 0.2
-_SKETCH_SHARE, _SKETCH_LETS_GO = 0.5, 0.4  # of the progress bar; how much of its hold it has lost by the end
+_GARISHNESS = 0.2
 _GROUND_RATE = 0.01
-_REPASTE_EVERY, _REPASTE_SHARE, _REPASTE_UNTIL = 20, 0.05, 0.75  # steps; of the patches; of the run
+_FEATURE = 0.5  # the focus from which the critic may not touch a patch
 
 
 class Run:
     """The values are `[population, count + 1, Patch.COLUMNS]`. The last row's tint is the ground's colour."""
 
-    def __init__(self, task: Task, studio: Studio) -> None:
-        self.task, self.generator = task, CollageGenerator(task, studio)
-        population, device = task.settings.population, studio.device
-        self.sampler, self.constraints = self.generator.sampler, self.generator.constraints
-        self.fitter, self.judge = Fitter(self.generator), CollageLoss(task, self.sampler.rng, studio)
-        self.pinned = torch.zeros(task.count, dtype=torch.bool, device=device)
+    def __init__(self, generator: CollageGenerator, loss: CollageLoss, patches: Tensor, sources: Tensor) -> None:
+        self.generator, self.loss, self.sources, self.task = generator, loss, sources, generator.task
+        task, device = self.task, patches.device
+        self.pinned = torch.zeros(patches.shape[1], dtype=torch.bool, device=device)
         if task.earlier:
             self.pinned[: len(task.earlier)] = task.earlier.pinned
-
-        self.sketch = first_sketch(self.generator, self.judge, studio.part(0, _SKETCH_SHARE))
-        self.studio = studio.part(_SKETCH_SHARE, 1) if self.sketch else studio
-        self.pace = _PACE if self.sketch else 0.5  # the others start nearer to where they will end
-        patches, self.sources = first_patches(self.fitter, self.judge, self.sketch, self.studio.part(0, 0))
-        values, self.rates, self.low, self.high = self._with_ground(patches)
-        self.adam = Adam(values, self.rates, (self.low, self.high), (0.9, 0.95))
-        self.losses, self.score = torch.zeros(2, population, device=device)  # the losses are smoothed
-        self.gradient = torch.zeros(population, 3, *task.canvas, device=device)  # the pixels' recent gradient
+        values, rates, low, high = self._with_ground(patches)
+        self.adam = Adam(values, rates, (low, high), (0.9, 0.95))
+        self.losses, self.score = torch.zeros(2, len(patches), device=device)  # the losses are smoothed
         self.scores: list[Tensor] = []
         self.history = [self._leader()]
 
-    def finish(self) -> tuple[Artwork, list[float]]:
-        task, how, generator = self.task, self.task.how, self.sampler.rng
-        steps, schedule = after(task.settings.steps), hold_then_fall(0.3)
-        optimize(
-            Problem(
-                self.adam,
-                self._loss,
-                steps,
-                schedule,
-                self._preview,
-                self._between,
-                generator,
-                capacity=self.generator.view.capacity,
-            ),
-            self.studio,
-        )
+    def optimise(self, steps: int, studio: Studio) -> Tensor:
+        """Take the steps, and give every individual's patches."""
+        self._steps, generator = steps, self.generator
+        problem = Problem(
+            self.adam, self._loss, after(steps), hold_then_fall(0.3), self._preview, self._between,
+            generator.sampler.rng, capacity=generator.view.capacity,
+        )  # fmt: skip
+        return optimize(problem, studio)[:, :-1]
+
+    def result(self) -> tuple[Artwork, list[float]]:
+        task, how = self.task, self.task.how
         values, sources = (each.cpu() for each in self._leader())
         history = tuple((past[:-1].cpu(), past_sources.cpu()) for past, past_sources in self.history)
         layer = PatchLayer(
@@ -78,97 +59,68 @@ class Run:
 
     def _with_ground(self, patches: Tensor) -> list[Tensor]:
         """The values, their rates and their bounds, each with the ground's row added."""
+        task, constraints = self.task, self.generator.constraints
         ground = torch.zeros_like(patches[:, :1])
         ground[..., Patch.TINT] = self.generator.first_ground
-        # Around a lone subject, a free ground would drift to mud.
-        rate = _GROUND_RATE * (
-            self.generator.under is None and not (self.task.settings.ground or self.task.one_subject)
-        )
-        rates = self.constraints.rates(patches) * self.pace * ~self.pinned[:, None]
+        # Around a figure, or between packed paper, a free ground would drift to mud.
+        chosen = task.settings.ground or task.is_figure or (task.packed and task.how.blend == "paper")
+        rate = 0.0 if chosen or task.on_a_picture else _GROUND_RATE
+        rates = constraints.rates(patches) * ~(self.pinned | self._on_features(patches))[..., None]
         last_rows = ground, torch.full_like(ground, rate), torch.zeros_like(ground), torch.ones_like(ground)
         return [
-            torch.cat(both, 1)
-            for both in zip((patches, rates, *self.constraints.bounds(patches)), last_rows, strict=True)
+            torch.cat(both, 1) for both in zip((patches, rates, *constraints.bounds(patches)), last_rows, strict=True)
         ]
+
+    def _on_features(self, patches: Tensor) -> Tensor:
+        """Left to the critic, the small pieces that make an eye would become more feathers."""
+        task = self.task
+        if not (self.loss.critic and task.guide and task.packed):
+            return torch.zeros_like(patches[..., 0], dtype=torch.bool)
+        focus = task.guide.focus.to(patches.device).expand(len(patches), -1, -1, -1)
+        return read(focus, patches[:, :, None, :2], task.base.extent)[..., 0, 0] > _FEATURE
 
     # A step.
 
     def _loss(self, values: Tensor, fraction: Tensor) -> Tensor:
-        patches, critic = values[:, :-1], self.judge.critic
-        # While paper is soft, a patch low in the order is also translucent: that gives order a gradient.
-        softness = _SOFTNESS * (0.3 if self.task.earlier else 1) * (1 - fraction / _HARD_BY).clamp(min=0)
-        opacity = 1 - softness * (1 - patches[..., Patch.ORDER]).clamp(0, 1) * ~self.pinned
-        moving = with_shared_gradients(patches) if self.sketch else patches
-        pictures, cover = self.generator(moving, self.sources, values[:, -1, Patch.TINT], opacity)
-        if critic:
-            pictures.register_hook(self._remember)
-        losses, score = self.judge(pictures)
+        patches, opacity = values[:, :-1], None
+        if not self.task.packed:
+            # While paper is soft, a patch low in the order is also translucent: that gives order a gradient.
+            softness = _SOFTNESS * (1 - fraction / _HARD_BY).clamp(min=0)
+            opacity = 1 - softness * (1 - patches[..., Patch.ORDER]).clamp(0, 1) * ~self.pinned
+        losses, score = self.loss(*self.generator(patches, self.sources, values[:, -1, Patch.TINT], opacity))
         self.losses.lerp_(losses.detach(), 0.1)
         self.score.copy_(score)
-        if self.sketch:
-            losses = losses + (1 - _SKETCH_LETS_GO * fraction) * self.sketch.distance(pictures, cover)
-        return (losses + _GARISHNESS * garishness(patches) if critic else losses).sum()
-
-    def _remember(self, gradient: Tensor) -> None:
-        self.gradient.lerp_(gradient.nan_to_num(0, 0, 0), 0.15)
+        return (losses + _GARISHNESS * garishness(patches) if self.loss.critic else losses).sum()
 
     # Between steps. Nothing here reads from the device.
 
     def _between(self, done: int) -> None:
         settings = self.task.settings
         self.scores.append(self.score.max())
-        if done % _REPASTE_EVERY == 0 and done < _REPASTE_UNTIL * settings.steps:
-            self._repaste()
-        if settings.population > 1 and done % settings.evolve_every == 0 and done < settings.steps:
+        if settings.population > 1 and done % settings.evolve_every == 0 and done < self._steps:
             self._evolve()
         if done % self._keyframe_gap(done) == 0:
             self.history.append(self._leader())
 
     def _keyframe_gap(self, done: int) -> int:
         """It widens as the run goes on, since a long run may be stopped at any time."""
-        return max(min(self.task.settings.steps, max(4 * done, 300)) // _KEYFRAMES, 1)
-
-    def _drawn(self) -> tuple[Tensor, Tensor]:
-        return self.generator(self.adam.values[:, :-1], self.sources, self.adam.values[:, -1, Patch.TINT])
-
-    def _repaste(self) -> None:
-        """Patches that the loss hardly feels are hidden. Paste new ones on top in their place."""
-        variance, (picture, cover) = self.adam.variance[:, :-1], self._drawn()
-        felt = variance[..., :2].sum(-1).sqrt() / self.adam.values[:, :-1, Patch.SIZE].sqrt()
-        least, rows = felt.masked_fill(self.pinned, torch.inf).topk(
-            max(1, round(_REPASTE_SHARE * self.task.count)), largest=False
-        )
-        hidden = least <= 0.3 * felt.mean(1, keepdim=True)
-
-        if self.judge.critic or self.task.target is None:
-            gradient = blur(self.gradient, 1.5)
-            target = (picture - 0.3 * gradient / (gradient.std((1, 2, 3), keepdim=True) + 1e-20)).clamp(0, 1)
-        else:
-            target = self.task.target.expand_as(picture)
-        near_the_subject = 6 * (blur(cover, 5.0) + 0.05).log() if self.task.one_subject else 0.0
-        new, sources = self.fitter.fit(picture, target, 0.6 + 0.4 * self.sampler.uniform(*rows.shape), near_the_subject)
-        new[..., Patch.ORDER] = 0.9 + 0.1 * self.sampler.uniform(*rows.shape)
-
-        self.sources.scatter_(1, rows, torch.where(hidden, sources, self.sources.gather(1, rows)))
-        rates, bounds = self.constraints.rates(new) * self.pace, self.constraints.bounds(new)
-        kept, added = torch.arange(self.task.count + 1 + new.shape[1], device=new.device).split(
-            [self.task.count + 1, new.shape[1]]
-        )
-        index = kept.expand(len(new), -1).scatter(1, rows, torch.where(hidden, added, rows))
-        self.adam.select_rows(index, Adam(new, rates, bounds, variance=variance.mean(1, keepdim=True)))
+        return max(min(self._steps, max(4 * done, 300)) // _KEYFRAMES, 1)
 
     def _evolve(self) -> None:
-        parents = evolution.parents(self.losses, self.task.settings.evolution, self.sampler)
-        self.adam.select_rows(parents, dim=0)
-        for table in (self.sources, self.losses, self.gradient):
+        sampler, adam = self.generator.sampler, self.adam
+        parents = evolution.parents(self.losses, self.task.settings.evolution, sampler)
+        adam.select_rows(parents, dim=0)
+        for table in (self.sources, self.losses):
             table.copy_(table[parents])
         copies = parents != torch.arange(len(parents), device=parents.device)
-        evolution.mutate(self.adam.values[:, :-1], self.sources, self.rates[:, :-1], self.pinned, copies, self.sampler)
-        self.adam.values.clamp_(self.low, self.high)
+        assert isinstance(adam.rate, Tensor) and adam.bounds
+        evolution.mutate(adam.values[:, :-1], self.sources, adam.rate[:, :-1], copies, sampler)
+        adam.values.clamp_(*adam.bounds)
 
     def _leader(self) -> tuple[Tensor, Tensor]:
         best = self.losses.argmin(0, keepdim=True)
         return self.adam.values[best][0], self.sources[best][0]
 
     def _preview(self) -> Tensor:
-        return self._drawn()[0][self.losses.argmin(0, keepdim=True)]
+        values, sources = (each[None] for each in self._leader())
+        return self.generator(values[:, :-1], sources, values[:, -1, Patch.TINT])[0]

@@ -1,73 +1,78 @@
-"""Random patches: their sizes, and which cut-outs may start where."""
+"""What the settings and the regions allow a new patch to be: its size, its angle and its cut-out."""
 
 import math
 from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
+from PIL import ImageStat
 from torch import Tensor
 
-from ..artwork import Cutout, Patch
+from ..artwork import Cutout
 from ..runtime.devices import constant
 from .regions import Region
 from .task import Task
 
-_COVER, _LONE_COVER = 4.0, 1.5  # how many times over the patches' squares cover the canvas
+_LARGEST = 0.22  # the share of a packing's pieces that would fill it, if all were of the largest size
+_COVER, _FIGURE_COVER = 4.0, 1.5  # how many times over the squares of a random start cover the canvas
 _LEAST_NATURAL = 0.05  # of the typical size: a smaller patch could not be seen
+_UPRIGHT = 0.1  # radians either way, as prints lie when they are pasted by hand
+_FAIR_SHARE = 0.052  # of a collage, for any one cut-out of a large library
 
 
 class Sampler:
     def __init__(self, task: Task, rng: torch.Generator) -> None:
-        self.settings, self.extent, self.rng = task.settings, task.base.extent, rng
-        self._device = rng.device
-        area = (_LONE_COVER if task.one_subject else _COVER) * math.prod(self.extent)
-        typical = self.settings.patch_size * math.sqrt(area / task.count) / 2  # root mean square
-        spread = math.log(self.settings.variety + 1e-6)  # sizes are log-uniform about their geometric mean
-        self.usual_size = typical / math.sqrt(math.sinh(spread) / spread)
+        settings, device = task.settings, rng.device
+        self.task, self.settings, self.rng = task, settings, rng
+        area = math.prod(task.base.extent) * (float(task.guide.alpha.mean()) if task.guide and task.packed else 1)
+        room = settings.patch_size * math.sqrt(area / task.count)  # the side of each patch's share of that
+        self.largest_radius = room / math.sqrt(math.pi * _LARGEST) * (1 if task.fills_gaps else 0.5)
+        self.usual_size = room * math.sqrt(_FIGURE_COVER if task.is_figure and not task.packed else _COVER) / 2
         sides = torch.tensor([float(max(cutout.image.size)) for cutout in task.cutouts])
-        self._natural = (typical * (sides / sides.square().mean().sqrt()).clamp(min=_LEAST_NATURAL)).to(self._device)
-        self._map, self._stock = (each.to(self._device) for each in _stock(task.cutouts, task.regions))
+        relative = (sides / sides.square().mean().sqrt()).clamp(min=_LEAST_NATURAL)
+        self.natural_sizes = (self.usual_size * relative).to(device)
+
+        upright = all_prints(task.cutouts) if settings.angles == "auto" else settings.angles == "upright"
+        self.tilt = _UPRIGHT if upright else math.pi
+        self.fair_share = 1 / len(task.cutouts) if task.any_colour else max(_FAIR_SHARE, 3 / len(task.cutouts))
+        # A drawing may need much of one colour. A picture has no such excuse.
+        self.most_share = self.fair_share if task.has_target else math.inf
+        self._map, self._stock = (each.to(device) for each in _stock(task.cutouts, task.regions))
 
     def uniform(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self.rng, device=self._device)
+        return torch.rand(shape, generator=self.rng, device=self.rng.device)
 
     def allowed(self, points: Tensor) -> Tensor:
         """`[..., cut-outs]`: which cut-outs may start at each point."""
         side = len(self._map)
-        cells = (points * side / constant(self.extent, self._device)).long().clamp(0, side - 1)
+        cells = (points * side / constant(self.task.base.extent, points.device)).long().clamp(0, side - 1)
         return self._stock[self._map[cells[..., 1], cells[..., 0]]]
 
-    def random_sources(self, points: Tensor) -> Tensor:
+    def random_sources(self, points: Tensor, used: Tensor) -> Tensor:
+        """A cut-out for each point `[B, 2]`, which `repeats` leaves room for beside the sources `used`, `[B, N]`."""
         allowed = self.allowed(points)
-        return (self.uniform(*allowed.shape) + allowed).argmax(-1)
+        uses = torch.zeros_like(allowed, dtype=torch.int64).scatter_add_(1, used, torch.ones_like(used))
+        return (self.uniform(*allowed.shape) + allowed + 2 * (uses < (self.settings.repeats or math.inf))).argmax(1)
 
-    def plain(self, points: Tensor, smallness: Tensor) -> Tensor:
-        """Untinted patches at random angles. `smallness` runs from 0 to 1, and small ones lie on top."""
-        size = self.usual_size * self.settings.variety ** (0.5 - smallness)
-        angle, zero, one = self.uniform(*size.shape) * math.tau, torch.zeros_like(size), torch.ones_like(size)
-        rest = [angle, size, zero, zero, one, one, one, zero, one, 0.1 + 0.7 * smallness]
-        return torch.cat([points, torch.stack(rest, -1)], -1)
-
-    def scattered(self, batch: int, count: int, gathered: bool) -> tuple[Tensor, Tensor]:
-        """Random patches and their sources, over the whole canvas or gathered in its middle."""
-        points = self.uniform(batch, count, 2)
-        if gathered:
-            radius, angle = 0.42 * points[..., :1] ** 0.6, points[..., 1] * math.tau
-            points = 0.5 + radius * torch.stack([angle.cos(), angle.sin()], -1)
-        points = points * constant(self.extent, self._device)
-        sources = self.random_sources(points)
-        return self.sized(self.plain(points, self.uniform(batch, count)), sources), sources
-
-    def sized(self, patches: Tensor, sources: Tensor) -> Tensor:
-        if self.settings.natural_sizes:
-            patches[..., Patch.SIZE] = self._natural[sources]
-        return patches
+    def dealt(self, points: Tensor, used: Tensor) -> Tensor:
+        """Cut-outs for the points `[N, 2]` of one collage, which has the sources `used` already."""
+        sources = used[None]
+        for point in points:
+            sources = torch.cat([sources, self.random_sources(point[None], sources)[None]], 1)
+        return sources[0, len(used) :]
 
     def size_range(self) -> list[float]:
         """The least and the greatest that a new patch can have."""
         if self.settings.natural_sizes:
-            return [float(size) for size in self._natural.aminmax()]
-        return [self.usual_size * self.settings.variety**power for power in (-0.5, 0.5)]
+            return [float(size) for size in self.natural_sizes.aminmax()]
+        if self.task.packed:
+            return [0.45 * self.largest_radius / self.settings.variety, 2.7 * self.largest_radius]
+        return [0.65 * self.usual_size, 1.3 * self.usual_size]  # as in the paper, from half of the largest
+
+
+def all_prints(cutouts: Sequence[Cutout]) -> bool:
+    """Whether they are plain rectangles, as whole photographs are."""
+    return all(ImageStat.Stat(cutout.image.getchannel("A")).mean[0] > 250 for cutout in cutouts)
 
 
 def _stock(cutouts: Sequence[Cutout], regions: Sequence[Region], side: int = 64) -> tuple[Tensor, Tensor]:

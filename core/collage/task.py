@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from torch import Tensor
-
 from ..artwork import Artwork, Cutout, PatchLayer
 from ..imaging.pictures import Size
-from ..objectives.clip import Clip
-from ..objectives.critic import Prompt
 from ..render.blends import Paste
+from .guides.guide import Guide
 from .regions import Region
 from .settings import CollageSettings
 
@@ -19,16 +16,30 @@ class Task:
     settings: CollageSettings
     cutouts: tuple[Cutout, ...]  # those of `earlier` first
     how: Paste
-    regions: Sequence[Region]
-    prompts: Sequence[Prompt]
-    clip: Clip | None
     base: Artwork  # what lies under the patches
-    earlier: PatchLayer | None  # patches to resume
     canvas: Size  # at which the collage is judged
-    count: int
-    target: Tensor | None
+    regions: Sequence[Region] = ()
+    earlier: PatchLayer | None = None  # patches to resume
+    has_target: bool = False  # whether the guide is to be matched, and not only followed
+    any_colour: bool = False  # whether only its outline matters
+    guide: Guide | None = None
+    count: int = 1
+    steps: int = 0
 
     @property
-    def one_subject(self) -> bool:
-        """A lone prompt makes a figure on a ground. Regions and targets fill the canvas."""
-        return self.target is None and not self.regions
+    def packed(self) -> bool:
+        """Whether patches start where they belong, so that they need only be adjusted."""
+        return self.settings.start != "random"
+
+    @property
+    def is_figure(self) -> bool:
+        return self.settings.layout == "figure" if self.guide is None else bool(self.guide.alpha.mean() < 0.98)
+
+    @property
+    def on_a_picture(self) -> bool:
+        return bool(self.base.layers or self.base.backdrop)
+
+    @property
+    def fills_gaps(self) -> bool:
+        """Patches that are pasted all over a painting or a photograph let it show between them."""
+        return self.is_figure or not self.on_a_picture

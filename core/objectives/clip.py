@@ -17,8 +17,8 @@ from ..runtime.errors import AtelierError
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
 from .clip_layers import speed_up
+from .names import DEFAULT_MODEL
 
-DEFAULT_MODEL = "ViT-B-32-quickgelu.openai"
 _GLANCE = 5 / 7  # of the side, which leaves half of the tokens
 _TEXTS_KEPT = 256  # a new seed or size then needs no pass through the text tower
 

@@ -36,6 +36,12 @@ class Prompt:
     weight: float = 1.0
     views: int = 1
 
+    @property
+    def share(self) -> float:
+        """Of the canvas's area."""
+        left, top, right, bottom = self.box
+        return (right - left) * (bottom - top)
+
 
 class Augmentation(NamedTuple):
     """How the views that the critic scores are drawn."""
@@ -64,6 +70,7 @@ class Critic:
     ) -> None:
         self.clip, self._prompts, self._mean, self.augmentation = clip, prompts, mean, augmentation
         self._at_once, self._generator = at_once, generator
+        self.region_side = math.sqrt(min(prompt.share for prompt in prompts) * math.prod(canvas))  # px, of the smallest
         device = generator.device
         wanted = {prompt: self._meaning(prompt) for prompt in {prompt.text for prompt in prompts}}
         unwanted = _NEGATIVE_WEIGHT * self._meaning(negative) if negative else 0
@@ -115,8 +122,7 @@ class Critic:
         for prompt, mask, grid in zip(self._prompts, self._masks, grids, strict=True):
             seen = torch.cat([pictures, torch.ones_like(pictures[:, :1])], 1)
             seen = seen if mask is None else seen * mask
-            left, top, right, bottom = prompt.box
-            across = math.sqrt((right - left) * (bottom - top) * math.prod(size_of(pictures)))
+            across = math.sqrt(prompt.share * math.prod(size_of(pictures)))
             if across > 1.3 * side:  # sampling alone would alias
                 seen = resize(seen, scaled(size_of(pictures), side / across))
             sampled = grid_sample(seen.flatten(0, 1).expand(len(grid), -1, -1, -1), grid)

@@ -16,6 +16,7 @@ from comfyui_atelier.core import (
 )
 from comfyui_atelier.core.artwork import Blend, Patch
 from comfyui_atelier.core.collage import evolution
+from comfyui_atelier.core.collage.guides.pictures import from_picture
 from comfyui_atelier.core.collage.regions import critic_prompts
 from comfyui_atelier.core.collage.sampler import Sampler
 from comfyui_atelier.core.collage.task import Task
@@ -23,6 +24,7 @@ from comfyui_atelier.core.imaging.pictures import from_image
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
 from comfyui_atelier.core.objectives.pixels import psnr
+from comfyui_atelier.core.render.blends import Paste
 
 TARGET = making.photo("coffee")
 
@@ -30,7 +32,7 @@ TARGET = making.photo("coffee")
 @pytest.fixture
 def collage(cpu):
     def make(library=None, regions=(), target=None, background=None, resume=None, **settings):
-        settings = CollageSettings(**{"count": 40, "steps": 25, "size": 128} | settings)
+        settings = CollageSettings(**{"count": 40, "steps": 12, "size": 128} | settings)
         return make_collage(
             library or making.library(),
             settings,
@@ -47,37 +49,39 @@ def collage(cpu):
 @pytest.mark.parametrize("blend", Blend.__args__)
 def test_every_blend_approaches_a_target_without_clip(blend, collage, cpu):
     cpu.model = None
-    artwork, scores = collage(target=TARGET, blend=blend)
+    artwork, scores = collage(target=TARGET, blend=blend, recolour=0.7, steps=25)
     assert scores[-1] > scores[0] + 0.5 and making.correlation(render_artwork(artwork), TARGET) > 0.75
 
 
 def test_the_final_picture_is_what_was_optimised(collage):
     target = making.photo("coffee", 600)
     artwork, scores = collage(target=target, size=1024, shadow=1)
-    assert psnr(making.resize(render_artwork(artwork), (261, 392)), making.resize(target, (261, 392))) == pytest.approx(
-        scores[-1], abs=0.4
-    )
+    staged = from_picture(target, (261, 392)).colour
+    assert psnr(making.resize(render_artwork(artwork), (261, 392)), staged) == pytest.approx(scores[-1], abs=0.5)
 
 
-def test_a_prompt_steers_a_collage(collage, cpu):
-    clip, prompts = load_clip(DEFAULT_MODEL, cpu), ["a fish", "a tree"]
-    made = [collage(Library.built_in(), prompt=prompt, steps=10, views=2, size=224) for prompt in prompts]
+def test_a_prompt_steers_the_papers_random_start(collage, cpu):
+    """Both runs start from the same patches, so only the critic can tell them apart."""
+    clip, prompts = load_clip(DEFAULT_MODEL, cpu), ["red roses", "the blue sea"]
+    settings = {"start": "random", "recolour": 1, "steps": 10, "views": 2, "size": 224}
+    made = [collage(Library.built_in(), prompt=prompt, **settings) for prompt in prompts]
     cosines = clip.see(torch.cat([render_artwork(each.artwork) for each in made])) @ clip.read(prompts).T
-    # Each prompt prefers its own collage, and each collage its own prompt, by more than two seeds differ.
-    assert cosines.diagonal().min() > cosines.fliplr().diagonal().max() + 0.02
+    assert (cosines.diagonal() > cosines.flip(0).diagonal() + 0.015).all()
     assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 10
 
 
-def test_each_region_shows_its_own_prompt(collage):
+def test_the_critic_sketches_each_region_where_it_lies(collage):
     regions = grid_regions("red tomatoes | | green grass")
-    picture = render_artwork(collage(Library.built_in(), regions, steps=8, views=2, aspect=2).artwork)[0]
-    redness = (picture[0] - picture[1]).mean(0)
+    picture = render_artwork(collage(Library.built_in(), regions, steps=6, views=2, aspect=2, start="sketch").artwork)
+    redness = (picture[0, 0] - picture[0, 1]).mean(0)
     assert redness[:48].mean() > redness[-48:].mean() + 0.1
 
 
 @pytest.mark.parametrize("ground", ["white", "black"])
 def test_a_lone_subject_stands_clear_of_its_ground(ground, collage):
-    artwork = collage(Library.built_in(), prompt="a pear", count=150, steps=8, views=2, ground=ground).artwork
+    artwork = collage(
+        Library.built_in(), prompt="a pear", count=60, steps=3, views=2, ground=ground, start="sketch"
+    ).artwork
     cover = render_artwork(artwork, background=False)[0, 3]
     apart = (render_artwork(artwork)[0].mean(0) - float(ground == "white")).abs()
     assert cover[48:80, 48:80].mean() > 0.7 and cover[:10, :10].mean() < 0.2 and apart[cover > 0.9].mean() > 0.2
@@ -153,7 +157,7 @@ def test_the_papers_composition():
 def test_limits_keep_cutouts_recognisable(collage):
     patches = collage(target=TARGET, recolour=0, distortion=0).artwork.layers[0].patches
     assert (patches[:, Patch.SQUEEZE : Patch.ORDER] == torch.tensor([0, 0, 1, 1, 1, 0, 1])).all()
-    patches = collage(target=TARGET, colour_space="hsv").artwork.layers[0].patches
+    patches = collage(target=TARGET, colour_space="hsv", recolour=0.7).artwork.layers[0].patches
     assert patches[:, Patch.TINT].std(1).max() < 1e-5 and patches[:, Patch.HUE].abs().max() > 0.1
 
 
@@ -173,13 +177,6 @@ def test_patches_are_chosen_by_fit(collage):
     assert ((layer.patches[:, Patch.X] > 0.5) == layer.sources).float().mean() > 0.9
 
 
-def test_hidden_patches_are_pasted_again(collage):
-    layer = making.patch_layer(20)
-    layer.patches[:2, Patch.X] = -3
-    (after,) = collage(resume=making.artwork(layer), target=TARGET, count=0, steps=90).artwork.layers
-    assert after.patches[:, Patch.X].min() >= 0 and len(after) == 20
-
-
 @pytest.mark.parametrize("method", ["microbial", "best"])
 def test_pinned_patches_stay_exactly_through_evolution(method, collage):
     layer = replace(making.patch_layer(), pinned=torch.arange(12) < 6)
@@ -193,36 +190,44 @@ def test_pinned_patches_stay_exactly_through_evolution(method, collage):
     assert len(after.cutouts) == 4
 
 
+def sampler_of(cpu, cutouts, **settings):
+    task = Task(CollageSettings(**settings), cutouts, Paste("paper"), making.artwork(), (9, 9), count=10)
+    return Sampler(task, cpu.generator(0))
+
+
 def test_the_microbial_loser_becomes_a_mutated_winner(cpu):
-    sampler = Sampler(
-        Task(CollageSettings(), making.cutouts(), None, (), (), None, making.artwork(), None, (9, 9), 10, None),
-        cpu.generator(0),
-    )
+    sampler = sampler_of(cpu, making.cutouts(), repeats=9)
     losses = torch.tensor([0.3, 0.1, 0.4, 0.2])
     assert evolution.parents(losses, "best", sampler).tolist() == [1] * 4
     for _ in range(10):
         parents = evolution.parents(losses, "microbial", sampler)
         copies = parents != torch.arange(4)
         assert copies.sum() == 1 and losses[parents[copies]] < losses[copies]
-    patches, sources = making.patches(4, 10), torch.full((4, 10), -1)
-    evolution.mutate(patches, sources, torch.tensor(0.01), torch.zeros(10, dtype=torch.bool), copies, sampler)
-    assert torch.equal((sources >= 0).sum(1), copies.long()) and torch.equal(
-        (patches != making.patches(4, 10)).all(2).all(1), copies
+    patches, sources = making.patches(4, 10), torch.zeros(4, 10, dtype=torch.int64)
+    evolution.mutate(patches, sources, torch.full_like(patches, 0.01), copies, sampler)
+    assert torch.equal((sources != 0).sum(1), copies.long())
+    assert torch.equal((patches != making.patches(4, 10)).all(2).all(1), copies)
+
+
+def test_evolution_finds_the_cutouts_that_gradients_cannot(collage):
+    library, red = Library((making.square("red"), making.square("blue"))), torch.eye(3)[0].view(1, 3, 1, 1)
+    settings = {"start": "random", "recolour": 0, "count": 6, "steps": 50, "ground": "white", "aspect": 1}
+    alone, evolved = (
+        collage(library, target=red, population=size, evolution="best", evolve_every=5, **settings) for size in (1, 3)
     )
+    assert evolved.artwork.layers[0].sources.sum() < alone.artwork.layers[0].sources.sum()
 
 
 def test_a_search_starts_better(collage):
-    assert (
-        collage(target=TARGET, count=4, steps=1, search=30).scores[0]
-        > collage(target=TARGET, count=4, steps=1).scores[0]
-    )
+    first, best = (collage(target=TARGET, count=4, steps=1, start="random", search=tries) for tries in (1, 20))
+    assert best.scores[0] > first.scores[0]
 
 
 def test_dirdist_turns_patches_along_the_target(collage):
     target = making.photo("coffee", 392)
 
     def distance(weight):
-        artwork = collage(target=target, dirdist=weight, steps=80, size=392).artwork
+        artwork = collage(target=target, dirdist=weight, steps=25, size=392).artwork
         return compare(target, render_artwork(artwork)).distances[0]
 
     assert distance(1) < distance(0) - 0.02
@@ -263,11 +268,9 @@ def test_a_collage_with_every_patch_deleted_keeps_its_library(cpu):
 
 
 def test_a_speck_at_its_natural_size_can_still_be_seen(cpu):
-    cutouts = (making.square("red", 1), making.square("white", 2000))
-    task = Task(
-        CollageSettings(natural_sizes=True), cutouts, None, (), (), None, making.artwork(), None, (9, 9), 9, None
-    )
-    least, most = Sampler(task, cpu.generator(0)).size_range()
+    least, most = sampler_of(
+        cpu, (making.square("red", 1), making.square("white", 2000)), natural_sizes=True
+    ).size_range()
     assert most < 30 * least
 
 

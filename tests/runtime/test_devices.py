@@ -67,7 +67,8 @@ JOBS = {
     "watercolour": painting("watercolour", vignette=0.5),
     "target collage": collage(population=2, evolve_every=10, dirdist=0.5),
     "prompted collage": collage(prompt="a cat", steps=4),
-    "sketched collage": collage(target=False, prompt="a cat", steps=4),
+    "sketched collage": collage(target=False, prompt="a cat", steps=4, start="sketch"),
+    "random collage": collage(start="random", population=2, evolve_every=2, repeats=9, steps=5),
     "imagination": imagination,
     "training": training,
 }
@@ -95,7 +96,10 @@ def test_a_collage_takes_the_colour_that_its_prompt_names(device, monkeypatch):
     monkeypatch.setattr(
         clip, "read", lambda texts: torch.stack([(red - blue) * (("red" in t) - ("blue" in t)) for t in texts])
     )
-    pictures = [collage(target=False, prompt=prompt, steps=5)(studio, None) for prompt in ("red", "blue")]
+    pictures = [
+        collage(target=False, prompt=prompt, steps=5, start="sketch", recolour=0.7)(studio, None)
+        for prompt in ("red", "blue")
+    ]
     redness = [float((picture[:, 0] - picture[:, 2]).mean()) for picture in pictures]
     assert redness[0] > redness[1] + 0.1
 

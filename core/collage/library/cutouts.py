@@ -9,6 +9,12 @@ from ...runtime import limits
 
 _WORKING_SIDE = 1024  # px at which edges are found; the cut-out keeps its own pixels
 _SPECK = 25  # px², at that size: less is no object of its own
+_PLAIN, _MOST_BORDER = 0.62, 0.12  # the least share of the border that is backdrop, and the most that is the object
+# These are in levels of 255.
+_BURNT_OUT, _CRISP = 248, 22  # a backdrop with no tone left; the least step at an outline
+_SHADOW_TINT, _SHADOW_EDGE = 20, 1.1  # how far a deep shadow strays from the backdrop's hue; the sharpest that it bends
+_EDGE = 11  # px: an area that only so much parts from the outside is the object itself
+_DARKEST_SHADOW = 0.25  # of the backdrop's light
 _FAINT = 4  # of 255: alpha that doesn't count towards a cut-out's bounds
 
 
@@ -27,35 +33,90 @@ def _small(image: Image.Image) -> np.ndarray:
     return np.asarray(image.resize(size, Image.Resampling.BOX), np.float32)
 
 
-def flooded(image: Image.Image) -> Image.Image | None:
-    """The object on a plain background, as RGBA at the picture's size. None if the background isn't plain."""
+def flooded(image: Image.Image, sure: bool = False) -> Image.Image | None:
+    """The object on a plain background, without its shadow, as RGBA at the picture's size. None if there is none.
+
+    Unless the caller is `sure` that there is one, it must have a crisp outline and lie mostly clear of the border.
+    """
     pixels = _small(image.convert("RGB"))
     backdrop, noise, plain_share = _backdrop(pixels)
-    if plain_share < 0.7:
+    if plain_share < _PLAIN:
         return None
+    backdrop = _with_shadows(pixels, backdrop, noise)
     distance = np.linalg.norm(ndimage.gaussian_filter(pixels - backdrop, (0.7, 0.7, 0)), axis=2)
     # JPEG rings for a block's width around a strong edge.
     alike = distance < 4 + 3 * noise + 0.02 * ndimage.maximum_filter(distance, 17)
-    # Opening first keeps the flood from leaking in through a thin gap in a pale outline.
-    areas, count = ndimage.label(ndimage.binary_opening(alike, iterations=1, border_value=1))
-    outside = np.zeros(count + 1, bool)
-    outside[np.concatenate([areas[0], areas[-1], areas[:, 0], areas[:, -1]])] = True
-    if np.ptp(backdrop.mean((0, 1))) > 40:  # an enclosed area of a coloured backdrop is a hole; of white, a highlight
-        outside[1:] |= ndimage.mean(distance, areas, np.arange(1, count + 1)) < 3 + 2 * noise
-    outside[0] = False
-    inside = _without_specks(~outside[areas])
-    if not 0.005 < inside.mean() < 0.97:
+    areas, outside = _areas(alike)
+    flat = _mean_of(distance, areas) < 3 + 2 * noise
+    if backdrop.mean() > _BURNT_OUT or backdrop.mean() < 255 - _BURNT_OUT:  # which a highlight or a pupil matches too
+        flat &= _thin_walled(areas, outside)
+    inside = _without_specks(~(outside | flat)[areas])
+    if not 0.005 < inside.mean() < 0.97 or not (sure or _is_an_object(inside, distance)):
         return None
 
     # Backdrop shows between hairs and spines, so near the outline only strong colour counts as solid.
     depth = ndimage.distance_transform_cdt(inside)
     solid = (depth > 8) | ((depth > 3) & (distance > 0.3 * ndimage.maximum_filter(distance, 11)))
-    colour = _spread(pixels, solid | _ridges(distance, inside))
+    colour = spread(pixels, solid | _ridges(distance, inside))
     # Near the edge a pixel is a mix of the object's colour and the backdrop's. Its alpha is how much.
     contrast = colour - backdrop
     mix = ((pixels - backdrop) * contrast).sum(2) / (np.square(contrast).sum(2) + 1)
     alpha = np.where(solid, 1, np.clip((mix - 0.15) / 0.7, 0, 1) * inside)
     return _assembled(image, colour, alpha)
+
+
+def _areas(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The marked areas, numbered from 1, and for each number whether it reaches the border."""
+    # Opening first keeps the flood from leaking in through a thin gap in a pale outline.
+    areas, count = ndimage.label(ndimage.binary_dilation(ndimage.binary_erosion(marked, border_value=1)))
+    outside = np.zeros(count + 1, bool)
+    outside[_border(areas)] = True
+    outside[0] = False
+    return areas, outside
+
+
+def _border(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+
+
+def _mean_of(values: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """For each area's number. That for 0, which is no area, is infinite."""
+    return np.append(np.inf, ndimage.mean(values, areas, np.arange(1, areas.max() + 1)))
+
+
+def _thin_walled(areas: np.ndarray, outside: np.ndarray) -> np.ndarray:
+    """Whether each area is wider than what parts it from the outside, as the gap in a handle is."""
+    numbers = np.arange(len(outside))
+    wall = ndimage.minimum(ndimage.distance_transform_edt(~outside[areas]), areas, numbers)
+    return (wall > _EDGE) & (wall < 2 * ndimage.maximum(ndimage.distance_transform_edt(areas > 0), areas, numbers))
+
+
+def _with_shadows(pixels: np.ndarray, backdrop: np.ndarray, noise: float) -> np.ndarray:
+    """The backdrop with the shadows on it. A shadow has its hue, has no edges, and so joins it seamlessly."""
+    smooth = ndimage.gaussian_filter(pixels, (1, 1, 0))
+    light = (smooth * backdrop).sum(2, keepdims=True) / (np.square(backdrop).sum(2, keepdims=True) + 1)
+    stain = np.linalg.norm(smooth - light * backdrop, axis=2)
+    light, tone = light[..., 0], smooth.mean(2)
+    edges = ndimage.maximum_filter(abs(tone - ndimage.gaussian_filter(tone, 1.2)), 3)
+    shade = (stain < 5 + noise + _SHADOW_TINT * (1 - light)) & (light > _DARKEST_SHADOW) & (light < 1.04)
+    areas, outside = _areas(shade & (edges < _SHADOW_EDGE + 0.1 * noise))
+    outside &= ndimage.maximum(light, areas, np.arange(len(outside))) > 0.97
+    if not (outside[areas] & (light < 0.93)).any():
+        return backdrop
+    # A shadow goes on behind a handle, at much the depth that it has outside.
+    around = ndimage.gaussian_filter(spread(light, outside[areas]), 5)
+    gaps = (_mean_of(abs(light - around), areas) < 0.3) & _thin_walled(areas, outside)
+    gaps &= np.bincount(areas.ravel()) > 0.0006 * areas.size
+    return backdrop + spread(smooth - backdrop, (outside | gaps)[areas])
+
+
+def _is_an_object(inside: np.ndarray, distance: np.ndarray) -> bool:
+    """Land in fog is on a plain background too, but it fades into that, and runs off the picture."""
+    outline = inside & ~ndimage.binary_erosion(inside, border_value=1)
+    crisp = ndimage.maximum_filter(ndimage.morphological_gradient(distance, 3), 7)[outline] > _CRISP
+    parts = np.bincount(ndimage.label(inside)[0].ravel())[1:]
+    scattered = parts.max() < 0.5 * parts.sum() and inside.mean() < 0.1  # such as lamps
+    return bool(not scattered and _border(inside).mean() < _MOST_BORDER and crisp.mean() > 0.7)
 
 
 def _backdrop(pixels: np.ndarray) -> tuple[np.ndarray, float, float]:
@@ -88,7 +149,7 @@ def _ridges(distance: np.ndarray, inside: np.ndarray) -> np.ndarray:
     )
 
 
-def _spread(pixels: np.ndarray, known: np.ndarray) -> np.ndarray:
+def spread(pixels: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Each pixel in the colour of the nearest known one."""
     if not known.any():
         return pixels
@@ -115,8 +176,8 @@ def masked(image: Image.Image, mask: Image.Image) -> list[Image.Image]:
     groups, count = ndimage.label(ndimage.maximum_filter(alpha > 0.02, near))
     sizes = np.append(0, ndimage.sum(alpha, groups, np.arange(1, count + 1)))
     objects = sizes >= max(min(_SPECK, sizes.max()), 1e-6)
-    groups = _spread(groups, objects[groups])  # a speck goes with the nearest object
-    colour = _spread(
+    groups = spread(groups, objects[groups])  # a speck goes with the nearest object
+    colour = spread(
         pixels, ndimage.binary_erosion(alpha > 0.9, border_value=1) | (ndimage.maximum_filter(alpha, 7) < 0.9)
     )
     limits.at_most(int(objects.sum()), limits.CUTOUTS, "objects in one mask")

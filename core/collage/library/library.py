@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from PIL import Image, ImageOps, ImageStat
@@ -20,18 +19,9 @@ from ...imaging.pictures import from_image, on_white, split_alpha, to_image, wit
 from ...runtime import limits
 from ...runtime.batches import paired
 from ...runtime.errors import AtelierError
-from ...runtime.settings import Settings, seed_setting, setting
 from ...runtime.studio import Studio
 from .npy import read_patch_set
-
-
-class LibrarySettings(Settings):
-    method: Literal["auto", "alpha", "flood", "torn", "cut"] = setting(
-        "auto", "How to cut. auto uses a picture's alpha, else floods a plain background, else tears scraps."
-    )
-    scraps: int = setting(4, "Scraps to tear or cut from each photograph.", 1, 64, advanced=True)
-    normalise: bool = setting(False, "Give all cut-outs the same mean brightness.", advanced=True)
-    seed: int = seed_setting()
+from .settings import LibrarySettings
 
 
 @dataclass(frozen=True)
@@ -129,19 +119,21 @@ class _Cutter:
 
     def cut(self, image: Image.Image, label: str) -> list[Image.Image]:
         from .cutouts import flooded
-        from .scraps import scrap
+        from .photographs import scraps, whole
 
         method = self._settings.method
         transparent = image.mode == "RGBA" and image.getchannel("A").getextrema()[0] != 255
         if method == "alpha" or (method in ("auto", "flood") and transparent):
             return [image.convert("RGBA")]
-        if method in ("auto", "flood") and (found := flooded(image)):
+        if method in ("auto", "flood") and (found := flooded(image, sure=method == "flood")):
             return [found]
         if method == "flood":
             raise AtelierError(f"{label} has no object on a plain background: use auto, or give a mask.")
         if transparent:
             image = on_white(image)
-        return [scrap(image, method != "cut", self._rng) for _ in range(self._settings.scraps)]
+        if method == "whole":
+            return [whole(image, self._settings.border)]
+        return scraps(image, self._settings.scraps, method != "cut", self._rng)
 
     def named(self, name: str, pieces: list[Image.Image], label: str) -> Iterator[Cutout]:
         from .cutouts import trimmed

@@ -1,10 +1,13 @@
 """Patches go on from where they were left."""
 
+import torch
 from torch import Tensor
 
-from ...artwork import PatchLayer
+from ...artwork import Patch, PatchLayer
 
 
-def resumed_start(earlier: PatchLayer, patches: Tensor, sources: Tensor) -> None:
-    """Put the earlier patches in the first rows of every individual."""
-    patches[:, : len(earlier)], sources[:, : len(earlier)] = earlier.patches, earlier.sources
+def resumed_start(earlier: PatchLayer | None, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The patches and sources that every individual begins with."""
+    if earlier is None:
+        return torch.zeros(0, Patch.COLUMNS, device=device), torch.zeros(0, dtype=torch.int64, device=device)
+    return earlier.patches.to(device), earlier.sources.to(device)

@@ -4,33 +4,32 @@ import torch
 from torch import Tensor
 
 from ...runtime.studio import Studio
-from ..fitting import Fitter
+from ..generator import CollageGenerator
 from ..loss import CollageLoss
-from ..sketch import Sketch
-from .fitted import fitted_start
+from .packed import packed_start
 from .random import random_start
 from .resumed import resumed_start
 
 
 @torch.no_grad()
-def first_patches(fitter: Fitter, loss: CollageLoss, sketch: Sketch | None, studio: Studio) -> tuple[Tensor, Tensor]:
+def first_patches(generator: CollageGenerator, loss: CollageLoss, studio: Studio) -> tuple[Tensor, Tensor]:
     """Patches and sources for each individual."""
-    generator, task = fitter.generator, fitter.generator.task
-
-    def start() -> tuple[Tensor, Tensor]:
-        patches, sources = random_start(generator)
-        if task.earlier:
-            resumed_start(task.earlier, patches, sources)
-        fitted_start(fitter, sketch, patches, sources, studio)
-        return patches, sources
-
-    if task.settings.search == 1:
-        return start()
-    tried = []
-    for done in range(task.settings.search):
-        studio.report(done / task.settings.search, note="trying starts")
-        patches, sources = start()
-        tried.append((patches, sources, loss(generator(patches, sources)[0])[0]))
+    task, settings = generator.task, generator.task.settings
+    kept, tries, tried = resumed_start(task.earlier, studio.device), settings.search * settings.population, []
+    count = settings.count and task.count
+    for done in range(tries):
+        part = studio.part(done / tries, (done + 1) / tries)
+        part.report(0, note="starting")
+        if task.packed and task.count > len(kept[0]):
+            new = packed_start(generator, kept, count, settings.seed + done, part)
+        else:
+            new = random_start(generator.sampler, kept)
+        patches, sources = (torch.cat(both)[None] for both in zip(kept, new, strict=True))
+        count = patches.shape[1]
+        judged = loss(*generator(patches, sources))[0] if settings.search > 1 else patches.new_zeros(1)
+        tried.append((patches, sources, judged))
+        if studio.stopping():
+            break
     patches, sources, losses = (torch.cat(column) for column in zip(*tried, strict=True))
-    best = losses.argsort()[: task.settings.population]
+    best = losses.argsort(stable=True)[: settings.population]
     return patches[best], sources[best]

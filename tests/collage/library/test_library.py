@@ -5,6 +5,7 @@ import making
 import numpy as np
 import pytest
 import torch
+from cutouts import area_ratio, on_a_table
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
@@ -136,3 +137,28 @@ def test_nothing_that_a_mask_marks_is_dropped():
     mask[..., :200, :200], mask[..., 280:290, 400:410], mask[..., 230:232, 100:102] = 1, 1, 1
     cutouts = Library.from_pictures([making.photo(side=451)], [mask]).cutouts
     assert [cutout.image.size for cutout in cutouts] == [(200, 232), (10, 10)]
+
+
+def test_an_object_on_a_table_loses_its_shadow_and_its_gap():
+    mug = Image.new("RGBA", (300, 200))
+    ImageDraw.Draw(mug).ellipse((150, 30, 295, 170), outline="teal", width=20)
+    ImageDraw.Draw(mug).rectangle((0, 0, 180, 199), "teal")
+    for seed in range(3):
+        assert area_ratio(*on_a_table(mug, np.random.default_rng(seed))) == pytest.approx(1, abs=0.05)
+
+
+def test_land_in_fog_is_not_an_object():
+    y, x = np.mgrid[-1:1:200j, -1:1:300j]
+    hill = np.exp(-((2 * x) ** 4) - (5 * y - np.sin(6 * x) / 2) ** 2)[..., None]
+    assert flooded(Image.fromarray(((200, 205, 210) - 90 * hill).astype(np.uint8))) is None
+
+
+@pytest.mark.parametrize("method", ["torn", "cut"])
+def test_tearing_goes_around_a_face(method):
+    """The face is marked in the blue channel's lowest bit."""
+    pixels = np.array(making.sample("astronaut"))
+    pixels[..., 2] &= 254
+    pixels[75:170, 180:270, 2] |= 1
+    for cutout in Library.from_pictures([from_image(pixels)], settings=LibrarySettings(method=method)).cutouts:
+        piece = np.asarray(cutout.image)
+        assert (piece[..., 2] & 1)[piece[..., 3] == 255].sum() >= 95 * 90

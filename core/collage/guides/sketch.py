@@ -1,4 +1,4 @@
-"""A soft, small picture of the prompts, which the first patches are fitted to.
+"""A soft, small picture of the prompts, which the critic paints where there is no drawing to follow.
 
 Patches find large shapes slowly, since each must be carried there. A thousand pixels find them in seconds.
 """
@@ -11,22 +11,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..imaging.pictures import blur, resize, scaled, size_of
-from ..objectives.critic import Augmentation, Critic
-from ..optim.loop import Problem, optimize
-from ..optim.optimisers import Adam
-from ..optim.schedules import after, hold_then_fall
-from ..render.view import View
-from ..runtime.studio import Studio
+from ...imaging.pictures import blur, resize, scaled, size_of
+from ...objectives.critic import Augmentation, Critic
+from ...optim.loop import Problem, optimize
+from ...optim.optimisers import Adam
+from ...optim.schedules import after, hold_then_fall
+from ...render.view import View
+from ...runtime.studio import Studio
 
-_MOST_DRAFTS = 5
-_STEPS_A_DRAFT, _MOST_STEPS = 30, 80  # a collage's steps that earn it one draft; the sketch's own steps
+_MOST_DRAFTS = 3
+_STEPS_A_DRAFT, _MOST_STEPS = 10, 60  # a collage's steps that earn it one draft; the sketch's own steps
 _DRAFTING = 0.6  # the share of those that every draft gets
 # Heavy noise hides texture from the critic, so only shape and strong tones can please it.
 _ZOOM, _NOISE, _AVERSION = (0.85, 1.3), 0.28, 0.32
 _CELLS = 36  # across the smallest region
 _RATE, _ROUGHNESS, _HOLES = 0.06, 0.6, 0.6
-_TONES, _OUTLINE = 1.2, 0.5
 _APART = 0.22  # a lone figure stays this far from white on a light ground, and from black on a dark one
 _DARKEST = 0.13  # on any darker, cut-outs could not be made out
 _FILL = 0.88  # the share of the canvas that it spans
@@ -39,21 +38,22 @@ class Sketch(NamedTuple):
     def over(self, under: Tensor) -> Tensor:
         return under + (self.colour - under) * self.alpha
 
-    def distance(self, pictures: Tensor, cover: Tensor) -> Tensor:
-        """`[B]`: how far collages have strayed from its tones and its outline, on the scale of the critic's loss."""
-        tones = blur((pictures - self.colour) * cover.detach() * self.alpha, 3.0).square().mean((1, 2, 3))
-        return _TONES * tones + _OUTLINE * blur(cover - self.alpha, 2.0).square().mean((1, 2, 3))
-
 
 def sketch(
-    critic: Critic, under: Tensor, alone: bool, steps: int, generator: torch.Generator, studio: Studio
+    critic: Critic,
+    under: Tensor,
+    alone: bool,
+    outline: Tensor | None,
+    steps: int,
+    generator: torch.Generator,
+    studio: Studio,
 ) -> Sketch:
     """For a collage of so many steps, on the ground `under`, which has the critic's canvas.
 
-    `alone` asks for one figure, the best of a few drafts. Otherwise the sketch covers the ground.
+    `alone` asks for one figure: the best of a few drafts, or one in a given `outline`. Otherwise it is a scene.
     """
-    sketcher = _Sketcher(critic, under, alone, generator)
-    drafts = min(max(steps // _STEPS_A_DRAFT, 1), _MOST_DRAFTS) if alone else 1
+    sketcher = _Sketcher(critic, under, alone, outline, generator)
+    drafts = min(max(steps // _STEPS_A_DRAFT, 1), _MOST_DRAFTS) if alone and outline is None else 1
     steps = min(2 * steps, _MOST_STEPS)
     early = math.ceil(_DRAFTING * steps)
     share = drafts * early / (drafts * early + steps - early)
@@ -69,10 +69,12 @@ def sketch(
 class _Sketcher:
     """A sketch's values are `[B, 5, *cells]`: a tone, three numbers of hue, and how present the figure is."""
 
-    def __init__(self, critic: Critic, under: Tensor, alone: bool, generator: torch.Generator) -> None:
+    def __init__(
+        self, critic: Critic, under: Tensor, alone: bool, outline: Tensor | None, generator: torch.Generator
+    ) -> None:
         self._critic = critic.augmented(Augmentation(critic.clip.glance, _ZOOM, _NOISE, _AVERSION))
-        self._under, self._alone, self._generator = under, alone, generator
-        self.cells = scaled(size_of(under), _CELLS / critic.clip.side)
+        self._under, self._alone, self._outline, self._generator = under, alone, outline, generator
+        self.cells = scaled(size_of(under), _CELLS / critic.region_side)
         down, across = (each.abs() for each in _from_the_middle(under))
         self._in_the_middle = 15 * (0.55 - torch.hypot(across, down[:, None]))
         self._off_the_edge = (12 * (1 - torch.maximum(across, down[:, None]))).clamp(max=1)
@@ -81,7 +83,7 @@ class _Sketcher:
         def loss(values: Tensor, _: Tensor) -> Tensor:
             pictures = (drawn := self._drawn(values)).over(self._under)
             roughness = _steepness(pictures) + _HOLES * _steepness(drawn.alpha)
-            return self._critic(pictures).mean() + _ROUGHNESS * roughness * self._critic.clip.side / 224
+            return self._critic(pictures).mean() + _ROUGHNESS * roughness * self._critic.region_side / 224
 
         def preview() -> Tensor:
             return self._drawn(adam.values[:1]).over(self._under)
@@ -96,14 +98,18 @@ class _Sketcher:
         if not self._alone:
             return Sketch(colour, torch.ones_like(tone))
         alpha = (6 * presence + self._in_the_middle).sigmoid() * self._off_the_edge
+        alpha = alpha if self._outline is None else self._outline.expand_as(alpha)
         return Sketch(torch.lerp(colour, 1 - self._under.mean().round(), _APART), alpha)
 
     def finished(self, values: Tensor) -> Sketch:
         drawn = self._drawn(values)
-        if not self._alone:
+        if not self._alone or self._outline is not None:
             return drawn
         contrast = (drawn.over(self._under) - self._under).abs().amax(1, keepdim=True)  # a haze is not worth a patch
-        return _framed(Sketch(drawn.colour, drawn.alpha * (10 * contrast - 0.8).clamp(0, 1)))
+        solid = drawn.alpha * (10 * contrast - 0.8).clamp(0, 1)
+        return _framed(
+            Sketch(drawn.colour, (4 * solid / solid.amax((2, 3), keepdim=True).clamp(min=1e-6) - 1.5).clamp(0, 1))
+        )
 
 
 def _from_the_middle(picture: Tensor) -> list[Tensor]:

@@ -1,0 +1,166 @@
+"""Decides where a collage's guide comes from, and what ground suits it."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...imaging.masks import as_mask
+from ...imaging.pictures import blur, from_image, per_channel, resize
+from ...objectives.clip import load_clip
+from ...objectives.critic import Critic
+from ...objectives.names import DEFAULT_MODEL
+from ...render.artworks import render_artwork
+from ...runtime.errors import AtelierError
+from ...runtime.settings import Rgb, parse_colour
+from ...runtime.studio import Studio
+from ..task import Task
+from . import figures, pictures, scenes
+from .drawings import is_plain
+from .guide import Guide, opponent
+from .reading import Reading, read
+from .sketch import sketch
+
+_GROUNDS = ((0.93, 0.9, 0.84), (0.12, 0.2, 0.3), (0.55, 0.7, 0.74))  # cream, deep blue and duck-egg paper
+_POSES = 2  # that the critic chooses between. Given more, it would choose the same drawing on every seed.
+_LINE_TONE = 0.5  # of a doodle's inner lines, beside the fill
+_SKETCH_VIVID = 1.7  # the gain on a sketch's colour, which the critic leaves muddy
+_APART = 0.17  # how far a colour must be from the ground's to stand out
+_LOST_OUTLINE = 0.22  # the share of an outline that may fail to
+_IN_THE_GAPS = 0.4  # the ground's brightness behind a full canvas, where it reads as shadow
+
+
+@dataclass(frozen=True)
+class Given:
+    """The user's pictures, on the CPU."""
+
+    target: Tensor | None
+    guide: Tensor | None
+    shape: Tensor | None
+    focus: Tensor | None
+
+
+class GuideChooser:
+    def __init__(self, task: Task, critic: Critic | None, rng: torch.Generator, studio: Studio) -> None:
+        self._task, self._critic, self._rng, self._studio = task, critic, rng, studio
+        self._poses = np.random.default_rng(task.settings.seed)
+
+    @functools.cached_property
+    def _reading(self) -> Reading:
+        return self._read(self._task.settings.prompt)
+
+    def _read(self, prompt: str) -> Reading:
+        return read(prompt, lambda: load_clip(DEFAULT_MODEL, self._studio.part(0, 0)))
+
+    def guide(self, given: Given) -> Guide | None:
+        """None only for the paper's random start, with no picture given."""
+        task = self._task
+        shape = None if given.shape is None else pictures.inside(as_mask(given.shape), task.canvas, 0)
+        guide = self._unfocused(given, shape if shape is None else shape / shape.max().clamp(min=1e-6))
+        if guide is not None and guide.alpha.max() < 0.1:
+            raise AtelierError("There is nothing to fill: the shape is all black, or the picture is all transparent.")
+        if guide is None or given.focus is None:
+            return guide
+        marked = resize(as_mask(given.focus), task.canvas)
+        return guide._replace(focus=(guide.focus / 2).maximum(2 * marked.clamp(max=0.5)))
+
+    def _unfocused(self, given: Given, shape: Tensor | None) -> Guide | None:
+        task = self._task
+        if given.target is not None or given.guide is not None:
+            guide = self._from_pictures(given)
+            return guide if shape is None else guide._replace(alpha=shape)
+        if shape is not None:
+            return self._coloured(shape)
+        if task.settings.start == "random":
+            return None
+        return self._as_it_is() if task.earlier else self._from_prompts()
+
+    def _from_pictures(self, given: Given) -> Guide:
+        """A target gives the colours. Beside one, a guide gives only its outline."""
+        canvas, layout, guide = self._task.canvas, self._task.settings.layout, None
+        if given.guide is not None:
+            picture, blank = (
+                (given.guide, None) if layout == "scene" else pictures.lifted(given.guide, layout == "figure")
+            )
+            guide = pictures.from_picture(picture, canvas)
+            if blank is not None and given.target is None:
+                # Coloured lines colour what they enclose. Black ones leave that to the prompt.
+                coloured = (opponent(guide.colour)[:, 1:].norm(dim=1, keepdim=True) > _APART / 2).float()
+                fill = torch.lerp(self._coloured(guide.alpha).colour, blur(guide.colour, 4.0), blur(coloured, 4.0))
+                guide = Guide.of(
+                    torch.lerp(_LINE_TONE * guide.colour, fill, pictures.inside(blank, canvas, 1)), guide.alpha
+                )
+        if given.target is not None:
+            picture = pictures.lifted(given.target, sure=True)[0] if layout == "figure" else given.target
+            target = pictures.from_picture(picture, canvas)
+            guide = target if guide is None else target._replace(alpha=target.alpha * guide.alpha)
+        assert guide
+        return guide
+
+    def _as_it_is(self) -> Guide:
+        """A resumed collage is its own guide, so that the critic refines it and doesn't take it apart."""
+        task = self._task
+        assert task.earlier
+        alone = replace(task.base, layers=(task.earlier,))
+        drawn = render_artwork(alone, max(task.canvas), background=False, studio=self._studio.part(0, 0))
+        colour, cover = resize(drawn, task.canvas).split([3, 1], 1)
+        return Guide.of(colour, (4 * blur(cover, 1.0) - 2).clamp(0, 1) if cover.max() > 0.9 else None)
+
+    def _from_prompts(self) -> Guide:
+        task, settings = self._task, self._task.settings
+        if task.regions:
+            if settings.start == "sketch":
+                return self._sketch(alone=False)
+            regions = [(each.prompt, self._read(each.prompt.text)) for each in task.regions]
+            drawn = None if all(scenes.is_known(reading) for _, reading in regions) else self._sketch(alone=False)
+            return scenes.in_regions(regions, drawn, task.canvas, self._poses)
+        reading = self._reading
+        is_scene = reading.is_scene if settings.layout == "auto" else settings.layout == "scene"
+        if settings.start == "auto" and is_scene and (reading.place or reading.sky or reading.subject):
+            return scenes.scene(reading, task.canvas, self._poses)
+        if settings.start == "auto" and not is_scene and reading.subject:
+            guide = self._preferred([figures.figure(reading, task.canvas, self._poses) for _ in range(_POSES)])
+            return (
+                self._coloured(guide.alpha) if is_plain(reading.subject.word) and not reading.subject.colour else guide
+            )
+        return self._sketch(alone=not is_scene)
+
+    def _preferred(self, guides: list[Guide]) -> Guide:
+        assert self._critic
+        seen = torch.cat([guide.over(per_channel(_GROUNDS[0], guide.colour)) for guide in guides])
+        return guides[int(self._critic(seen.to(self._studio.device)).argmin())]
+
+    def _sketch(self, alone: bool, outline: Tensor | None = None) -> Guide:
+        assert self._critic
+        task, device = self._task, self._studio.device
+        under = per_channel(task.base.background, torch.empty(0, device=device)).expand(1, 3, *task.canvas)
+        outline = None if outline is None else outline.to(device)
+        drawn = sketch(self._critic, under, alone, outline, task.steps, self._rng, self._studio)
+        return figures.enlivened(Guide.of(drawn.colour.cpu(), drawn.alpha.cpu()), _SKETCH_VIVID, self._poses)
+
+    def _coloured(self, outline: Tensor) -> Guide:
+        """An outline in the critic's colours, or with no prompt in drifts of the library's own."""
+        if self._critic:
+            return self._sketch(alone=True, outline=outline)
+        thumbnails = torch.cat([from_image(cutout.thumbnail(1)) for cutout in self._task.cutouts])[:, :3, 0, 0]
+        vividness = opponent(thumbnails)[:, 1:].norm(dim=1).double().numpy() ** 2 + 1e-4
+        cells = [max(side * 14 // max(self._task.canvas), 2) for side in self._task.canvas]
+        chosen = self._poses.choice(len(thumbnails), cells, p=vividness / vividness.sum())
+        colour = resize(thumbnails[chosen].permute(2, 0, 1)[None], self._task.canvas, "nearest-exact")
+        return Guide(blur(colour, 3.0), outline, torch.zeros_like(outline))
+
+    def ground(self, guide: Guide) -> Rgb:
+        """Paper that a figure's outline stands out on, in the colour of the prompt's setting if that will do."""
+        if guide.alpha.mean() > 0.98:
+            red, green, blue = (_IN_THE_GAPS * guide.colour.mean((0, 2, 3))).tolist()
+            return red, green, blue
+        rim = guide.alpha * (1 - blur(guide.alpha, 3.0)) + 1e-3 * guide.alpha
+
+        def lost(ground: Rgb) -> float:
+            apart = opponent(guide.colour - per_channel(ground, rim)).norm(dim=1, keepdim=True)
+            return max(float((rim * (apart < _APART)).sum() / rim.sum()), _LOST_OUTLINE)
+
+        named = scenes.backdrop_colours(self._reading) if self._task.settings.prompt else None
+        return min((*map(parse_colour, reversed(named or ())), *_GROUNDS), key=lost)

@@ -1,0 +1,306 @@
+"""Packs cut-outs into a guide, one at a time, each where it does the most good.
+
+A piece gains by filling gaps and by matching the guide's colour better than what it covers. It pays for spilling
+over the outline, for hiding other pieces, and for being used often. So large pieces take the broad forms, and small
+ones the edges and the features. The last few go underneath, to close the gaps.
+
+Each choice depends on the one before, so this runs on the CPU whatever the device.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from PIL import ImageOps
+from torch import Tensor
+
+from ..artwork import Cutout, Patch
+from ..imaging.pictures import blur, from_image, luma, shrink, size_of
+from ..objectives.dirdist import direction_field, orientation
+from ..runtime.studio import Studio
+from .constraints import Constraints
+from .guides.guide import Guide, opponent
+from .sampler import Sampler
+
+_SIDE = 288  # px of the canvas
+_COARSE, _FINE = 14, 42  # px of the thumbnails that are compared, and of those that are pasted
+_MOST_CUTOUTS = 256  # compared for one piece
+_ANGLES, _LENGTHS = 14, (0.85, 1.1, 1.4, 1.8, 2.4)  # tried at each place; lengths are in radii of the room there
+_UNDERNEATH = 0.15  # the share of pieces that close gaps
+_FOR_FEATURES = 0.65  # one size smaller than the rest is kept for features
+_AT_ONCE = 6  # places taken from one survey
+_TEXTURE = 0.55  # how much of its own light and shade a cut-out is judged with. At 1 the plainest always wins.
+# Gains and prices, in squared error for each pixel.
+_GAP, _GAP_AT_OUTLINE, _SPILL = 0.045, 0.1, 0.35
+_HIDING, _BURYING = 0.024, 0.5  # covering a piece at all, and covering one that has little left to show
+_REUSE, _TWIN, _ALONG_FORMS, _RESHADING = 0.006, 0.006, 0.008, 0.03
+_LACY = 0.25  # how much an intricate outline counts as texture
+_CALM, _CALM_FROM = 0.8, 0.6  # how much a cut-out's own texture counts against it, and from what weight
+_PATIENCE, _PARDON = 25, 3  # packing ends after so many places gain nothing; each success forgives a few
+_FEATURE, _RESERVE = 0.6, 1.3  # the focus that marks a feature, and how much more of a cut-out those may use
+_LEAST_GAIN = 0.1  # times the square of the smallest radius; a piece that gains less is clutter
+_BARE = 0.07  # the share of a shape that the pieces underneath can be left to fill
+_VISIBLE = 0.72  # the share of a piece under which it starts to be buried
+
+
+class _Thumbnails(NamedTuple):
+    alpha: Tensor  # [S, K]
+    colour: Tensor  # [S, 3, K], in opponent colours
+    outline: Tensor  # [S, 1, _FINE, _FINE]
+    axis: Tensor  # [S, 2]: cos 2θ and sin 2θ of the long axis, times how elongated it is
+    mean: Tensor  # [S, 3], in RGB
+    busyness: Tensor  # [S]: the variance of its tone
+
+
+def _grid(side: int) -> Tensor:
+    t = (torch.arange(side) + 0.5) * (2 / side) - 1
+    return torch.complex(*torch.meshgrid(t, t, indexing="xy")).flatten()
+
+
+def _thumbnails(cutouts: tuple[Cutout, ...]) -> _Thumbnails:
+    squares = torch.cat([from_image(ImageOps.pad(cutout.thumbnail(_FINE), (_FINE, _FINE))) for cutout in cutouts])
+    colour, alpha = squares.split([3, 1], 1)
+    area = alpha.sum((2, 3), keepdim=True).clamp(min=1e-3)
+    mean = (colour * alpha).sum((2, 3), keepdim=True) / area
+    busyness = ((luma(colour - mean).square() + _LACY * (alpha - blur(alpha, 2.0)).square()) * alpha / area).sum(
+        (1, 2, 3)
+    )
+    colour = opponent(torch.lerp(mean, colour, _TEXTURE))
+    coarse, coarse_alpha = F.avg_pool2d(torch.cat([colour * alpha, alpha], 1), _FINE // _COARSE).split([3, 1], 1)
+    mass = (alpha / area).flatten(1)
+    points = _grid(_FINE) - (mass * _grid(_FINE)).sum(1, keepdim=True)
+    axis = (mass * points.square()).sum(1) / (mass * points.abs().square()).sum(1).clamp(min=1e-6)
+    return _Thumbnails(
+        coarse_alpha.flatten(1),
+        (coarse / coarse_alpha.clamp(min=1e-3)).flatten(2),
+        alpha,
+        torch.view_as_real(axis),
+        mean.flatten(1),
+        busyness,
+    )
+
+
+class Packer:
+    """Maps are `[H, W]`, and places are complex numbers in px."""
+
+    def __init__(self, sampler: Sampler, constraints: Constraints, guide: Guide, rng: torch.Generator) -> None:
+        self._sampler, self._constraints, self._rng = sampler, constraints, rng
+        self._cutouts, self._points = _thumbnails(sampler.task.cutouts), _grid(_COARSE)
+        self._guide = guide = Guide(*(shrink(part.cpu(), _SIDE) for part in guide))
+        self._scale, self._size = max(size_of(guide.alpha)), size_of(guide.alpha)
+        # The freer the tint, the less a cut-out's own hue matters.
+        self._hues = torch.tensor([1, *[1 - 0.8 * constraints.hue_freedom] * 2])[:, None] * (
+            not sampler.task.any_colour
+        )
+        self._target = opponent(guide.colour)[0] * self._hues[..., None]
+        self._weight, self._inside = guide.weight[0, 0], guide.alpha[0, 0]
+        near_outline = (4 * (1 - blur(guide.alpha, 2.5))).clamp(0, 1)[0, 0]
+        self._gap = self._inside * (_GAP + _GAP_AT_OUTLINE * near_outline) * self._weight.sqrt()
+        forms = torch.cat([guide.colour * guide.alpha, 2 * guide.alpha], 1)
+        self._flow = orientation(direction_field(forms, self._scale / 25), 1e-6).doubled[0]
+        self._colours = self._cutouts.colour * self._hues * self._cutouts.alpha[:, None]
+        self._powers = (self._cutouts.colour * self._colours * self._hues).sum(1)
+
+        largest = sampler.largest_radius * self._scale
+        levels = max(round(2 * math.log2(sampler.settings.variety)), 0) + 1
+        self._radii = [largest * sampler.settings.variety ** (-level / max(levels - 1, 1)) for level in range(levels)]
+        self._radii.append(self._radii[-1] * _FOR_FEATURES)
+        moments = torch.cat([self._weight * self._target, self._weight[None]])
+        sums = [self._around(moments, radius) for radius in self._radii]
+        self._explained = torch.stack([each[:3].square().sum(0) / each[3].clamp(min=1e-3) for each in sums])
+
+    def _around(self, maps: Tensor, radius: float) -> Tensor:
+        """About the mean over a disc."""
+        return blur(maps[None], 0.5 * radius)[0]
+
+    def pack(
+        self, count: int, exactly: bool, picture: Tensor, cover: Tensor, used: Tensor, studio: Studio
+    ) -> tuple[Tensor, Tensor]:
+        """New patches and their sources, to go with those `used` already, which give this picture and cover.
+
+        There are `count` of them, or unless `exactly` as few as still gain anything.
+        """
+        self._cover = shrink(cover.cpu(), _SIDE)[0, 0].clone()
+        seen = opponent(shrink(picture.cpu(), _SIDE))[0] * self._hues[..., None]
+        self._error = self._cover * self._weight * (seen - self._target).square().sum(0)
+        self._owner = torch.full(self._size, count)  # the piece that shows at each pixel
+        self._areas, self._places = torch.full((count + 1,), 1e-3), torch.zeros(count, dtype=torch.complex64)
+        self._uses = torch.bincount(used.cpu(), minlength=len(self._colours)).float()
+        self._shown, self._expected = torch.zeros_like(self._uses), (count + len(used)) * (1 if exactly else 0.6)
+        self._sources, patches = torch.zeros(count, dtype=torch.int64), torch.zeros(count, Patch.COLUMNS)
+        underneath, done = _UNDERNEATH * self._sampler.task.fills_gaps, 0
+        for under in (False, True):
+            end = min(round(done / (1 - underneath)), count) if under else count - int(underneath * count)
+            end = count if under and exactly else end
+            self._tried, failures = torch.zeros(len(self._radii), *self._size), 0
+            while done < end and (exactly or not done or failures < _PATIENCE):
+                studio.report(done / count, note="packing")
+                worth, weight = self._worth(under, 1 - done / end)
+                for place, level in self._survey(worth, under, min(_AT_ONCE, end - done)):
+                    forced = failures >= _PATIENCE or studio.stopping()
+                    patch = self._place(done, place, self._radii[level], worth, weight, under, forced)
+                    if patch is None:
+                        self._tried[(level, *self._window(place, self._radii[level]))] = 1
+                        failures += 1
+                        continue
+                    patch[Patch.ORDER] = 0.1 * (1 - done / count) if under else 0.2 + 0.6 * done / count
+                    patches[done], done, failures = patch, done + 1, failures if forced else max(failures - _PARDON, 0)
+        return patches[:done], self._sources[:done]
+
+    def _worth(self, under: bool, left: float) -> tuple[Tensor, Tensor]:
+        """What covering each pixel with black would gain, and how much a better colour would count there."""
+        bare = 1 - self._cover
+        spill = _SPILL * (1 - self._inside) * (1 - 0.7 * self._cover)
+        if under:
+            weight = self._weight * bare
+            return bare * (4 * self._gap) - spill - weight * self._target.square().sum(0), weight
+        visible = torch.bincount(self._owner.flatten(), minlength=len(self._areas)) / self._areas
+        price = (
+            (_HIDING + _BURYING * (_VISIBLE - visible).clamp(min=0))[self._owner] * self._cover * self._weight.sqrt()
+        )
+        # When the share of pieces `left` runs low beside what is bare, filling comes before detail.
+        urgency = (float((bare * self._inside).sum() / self._inside.sum()) / (_BARE + left / 2)) ** 3
+        gain = self._error + bare * self._gap * (max(urgency, 1) if left < 0.5 else 1)
+        return gain - spill - price - self._weight * self._target.square().sum(0), self._weight
+
+    def _survey(self, worth: Tensor, under: bool, count: int) -> list[tuple[complex, int]]:
+        """The places and sizes at which a disc of the best colour would gain most, apart from each other."""
+        worth = (1 - self._cover) * self._gap - 0.02 * (1 - self._inside) if under else worth
+        gains = torch.cat([self._around(worth[None], radius) for radius in self._radii])
+        if not under:
+            gains += self._explained
+            gains[-1] -= 1e3 * (self._guide.focus[0, 0] < _FEATURE)
+        outside = self._inside < 0.5 * self._inside.max()
+        # Where nothing gains, the smallest piece loses least.
+        areas = torch.tensor(self._radii)[:, None, None] ** (1 if under else 2)
+        best, levels = ((gains - self._tried - 2.0 * outside) * areas).max(0)
+        found: list[tuple[complex, int]] = []
+        first = float(best.max())
+        for _ in range(count):
+            row, column = divmod(int(best.argmax()), self._size[1])
+            if found and best[row, column] < first - 0.5 * abs(first):
+                break
+            place, level = complex(column + 0.5, row + 0.5), int(levels[row, column])
+            found.append((place, level))
+            best[self._window(place, 3 * self._radii[level])] = -math.inf
+        return found
+
+    def _window(self, place: complex, reach: float) -> tuple[slice, slice]:
+        rows, columns = (slice(max(int(at - reach), 0), int(at + reach) + 1) for at in (place.imag, place.real))
+        return rows, columns
+
+    def _read(self, maps: Tensor, points: Tensor) -> Tensor:
+        """`[C, tries, K]`. Past the canvas there is nothing to gain or lose."""
+        grid = torch.view_as_real(points) * torch.tensor([2 / side for side in self._size[::-1]]) - 1
+        return F.grid_sample(maps[None], grid[None], align_corners=False)[0]
+
+    def _place(
+        self, row: int, place: complex, radius: float, worth: Tensor, weight: Tensor, under: bool, forced: bool
+    ) -> Tensor | None:
+        """Try every cut-out in many poses near the place, and paste the best, if it is worth it or `forced`."""
+        sampler, tries = self._sampler, _ANGLES * len(_LENGTHS)
+        some = torch.randperm(len(self._colours), generator=self._rng)[:_MOST_CUTOUTS]
+        turn, far, around, longer = torch.rand(4, tries, generator=self._rng)
+        angles = (torch.arange(tries) % _ANGLES + turn) * (math.tau / _ANGLES) - math.pi
+        angles = angles * sampler.tilt / math.pi
+        sizes = radius * torch.tensor(_LENGTHS).repeat_interleave(_ANGLES) * (0.9 + 0.2 * longer)
+        if sampler.settings.natural_sizes:
+            sizes = sampler.natural_sizes.cpu()[some[torch.arange(tries) % len(some)]] * self._scale
+        centres, poses = place + torch.polar(0.3 * radius * far, math.tau * around), torch.polar(sizes, angles)
+        maps = torch.cat([worth[None], weight[None], weight * self._target])
+        seen = self._read(maps, centres[:, None] + poses[:, None] * self._points)
+
+        alpha = self._cutouts.alpha[some]
+        overlap = seen[2:].transpose(0, 1).flatten(1) @ self._colours[some].flatten(1).T  # [tries, S]
+        power = seen[1] @ self._powers[some].T + 1e-6
+        light = (overlap / power).clamp(*self._constraints.tints())  # least squares
+        # A pose is worth what its outline would gain in one ideal colour. A cut-out falls short of that.
+        mass, pixels = seen[1] @ alpha.T + 1e-6, alpha.sum(1) + 1e-6
+        ideal = (seen[2:] @ alpha.T).square().sum(0) / mass
+        outline = seen[0] @ alpha.T + ideal
+        short = (ideal - light * (2 * overlap - light * power)) / mass
+        short += (
+            _CALM
+            * self._hues[0]
+            * light.square()
+            * self._cutouts.busyness[some]
+            * (1 - _CALM_FROM * pixels / mass).clamp(min=0)
+        )
+        price = self._prices(row, place, radius)[some] + _RESHADING * light.log().square()
+        flow = torch.complex(*self._flow[:, int(place.imag), int(place.real)]) * (-2j * angles).exp()
+        price -= _ALONG_FORMS * torch.view_as_real(flow) @ self._cutouts.axis[some].T
+        short += price * (pixels / mass).clamp(max=1)
+        # Only against the others on offer, or a colour that the library lacks would be left bare.
+        gain = outline - (short - short.amin(1).median()) * mass
+        pixel_area = (2 * sizes[:, None] / _COARSE) ** 2
+        areas = pixel_area * pixels
+        # The last uses of a cut-out are kept for features, which are laid late and need the best.
+        allowance = _RESERVE if self._guide.focus[0, 0, int(place.imag), int(place.real)] > _FEATURE / 2 else 1
+        spent = self._shares() >= allowance * sampler.most_share
+        barred = (
+            spent[some] * 1e5
+            + (self._uses[some] >= (sampler.settings.repeats or math.inf)) * 1e8
+            + ~self._allowed(place)[some] * 1e7
+        )
+        if sampler.settings.natural_sizes:
+            barred = barred + (sizes[:, None] != sampler.natural_sizes.cpu()[some] * self._scale) * 1e9
+        else:
+            barred = barred + 1e3 * (areas / (math.pi * min(1.5 * radius, 1.15 * self._radii[0]) ** 2) - 1).clamp(min=0)
+        pose, choice = divmod(int(((gain * pixel_area).double() - barred).argmax()), len(some))
+        if not (forced or under) and outline[pose, choice] * pixel_area[pose] < _LEAST_GAIN * self._radii[-2] ** 2:
+            return None
+        source, centre = int(some[choice]), complex(centres[pose])
+        tint = self._paste(row, source, centre, complex(poses[pose]), float(light[pose, choice]), under)
+
+        patch = torch.zeros(Patch.COLUMNS)
+        patch[Patch.X], patch[Patch.Y] = centre.real / self._scale, centre.imag / self._scale
+        patch[Patch.ANGLE], patch[Patch.SIZE] = angles[pose], sizes[pose] / self._scale
+        patch[Patch.TINT], patch[Patch.SATURATION] = tint, 1
+        return patch
+
+    def _allowed(self, place: complex) -> Tensor:
+        point = torch.tensor([place.real, place.imag], device=self._sampler.rng.device) / self._scale
+        return self._sampler.allowed(point).cpu()
+
+    def _shares(self) -> Tensor:
+        """`[S]`: each cut-out's part in the collage, by number or by area."""
+        return torch.maximum(self._uses / max(self._expected, 1), self._shown / self._inside.sum())
+
+    def _prices(self, row: int, place: complex, radius: float) -> Tensor:
+        """`[S]`: for being common, and for having a twin nearby."""
+        share = self._shares()
+        nearness = (-((self._places[:row] - place).abs() / (4 * radius)).square()).exp()
+        twins = torch.zeros_like(share).index_add_(0, self._sources[:row], nearness)
+        common = share / self._sampler.fair_share
+        # A drawing is flat, so each change of cut-out shows as noise on it.
+        strictness = 1 if self._sampler.task.has_target or self._sampler.task.any_colour else 0.4
+        return strictness * (_REUSE * (common + common**2) + _TWIN * twins)
+
+    def _paste(self, row: int, source: int, centre: complex, pose: complex, light: float, under: bool) -> Tensor:
+        """Bring the maps up to date, and give the piece's tint."""
+        window = self._window(centre, 1.42 * abs(pose))
+        y, x = (torch.arange(side)[part] + 0.5 for side, part in zip(self._size, window, strict=True))
+        grid = torch.view_as_real((torch.complex(*torch.meshgrid(x, y, indexing="xy")) - centre) / pose)
+        alpha = F.grid_sample(self._cutouts.outline[source, None], grid[None], align_corners=False)[0, 0]
+        cover = self._cover[window]
+        shown = alpha * (1 - cover) if under else alpha
+        if not under:
+            # Only the guide's own detail counts as left to do. Mending a cut-out's colour would strew it with confetti.
+            target, weight = self._target[(..., *window)], self._weight[window]
+            mean = (target * weight * alpha).sum((1, 2), keepdim=True) / (weight * alpha).sum().clamp(min=1e-3)
+            left = weight * (target - mean).square().sum(0)
+            self._error[window] = torch.lerp(self._error[window], left, alpha)
+            self._owner[window][alpha > 0.5] = row
+        cover += alpha * (1 - cover)
+        self._areas[row], self._places[row], self._sources[row] = (
+            (alpha > 0.5).sum() + 1e-3,
+            torch.tensor(centre),
+            source,
+        )
+        self._uses[source] += 1
+        self._shown[source] += shown.sum()
+
+        wanted = (self._guide.colour[(0, ..., *window)] * shown).sum((1, 2)) / shown.sum().clamp(min=1e-3)
+        free = (wanted / self._cutouts.mean[source].clamp(min=0.02)).clamp(*self._constraints.tints())
+        return light + self._constraints.hue_freedom * (free - light) * (not self._constraints.keeps_hue)

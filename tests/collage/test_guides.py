@@ -1,0 +1,104 @@
+"""Where a collage's shape comes from."""
+
+import collage_measures as measured
+import making
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from comfyui_atelier.core import CollageSettings, Studio, grid_regions, make_collage, render_artwork
+from comfyui_atelier.core.collage.guides import figures, scenes
+from comfyui_atelier.core.collage.guides.drawings import ARCHIVE, index
+from comfyui_atelier.core.collage.guides.places import PLACES, SKIES
+from comfyui_atelier.core.collage.guides.reading import Reading, read
+from comfyui_atelier.core.imaging.doodle import doodle
+from comfyui_atelier.core.imaging.pictures import from_image, resize
+from comfyui_atelier.core.objectives.clip import load_clip
+from comfyui_atelier.core.objectives.names import DEFAULT_MODEL
+
+
+def clip():
+    return load_clip(DEFAULT_MODEL, Studio("cpu"))
+
+
+def made(prompt, steps=2, guide=None, regions=(), **settings):
+    chosen = CollageSettings(prompt=prompt, steps=steps, views=1, size=224, **settings)
+    return make_collage(None, chosen, guide=guide, regions=regions).artwork
+
+
+@pytest.mark.parametrize(
+    ("prompt", "subject", "is_scene"),
+    [
+        ("a cockerel", "rooster", False),
+        ("A blue rooster at dawn.", "rooster", False),
+        ("a portrait of a fox's head", "fox", False),
+        ("two wolves howling", "wolf", False),
+        ("a sleeping cat", "cat", False),
+        ("a cat sleeps", "cat", False),
+        ("a pangolin", None, False),
+        ("underwater coral", "coral", True),
+        ("sailboats on a lake", "sailboat", True),
+        ("a city at night", None, True),
+        ("a swamp", None, True),
+    ],
+)
+def test_a_prompt_is_read_by_meaning(prompt, subject, is_scene):
+    reading, files = read(prompt, clip), index().files
+    assert (reading.subject and files[reading.subject.word], reading.is_scene) == (files.get(subject), is_scene)
+
+
+@given(st.lists(st.sampled_from(["a", "of", "cats", "red", "face", "sea", "night", "photo", ",", "king"]), max_size=6))
+def test_any_words_can_be_read(words):
+    subject = read(" ".join(words), clip).subject
+    assert subject is None or index().files[subject.word]
+
+
+def test_the_index_is_small_and_has_all_the_scenery():
+    assert ARCHIVE.stat().st_size < 3e6
+    for number, place in enumerate(set(PLACES.values())):
+        reading = Reading(None, [], place, list(SKIES.values())[number % len(SKIES)], True)
+        assert scenes.scene(reading, (40, 60), np.random.default_rng(0)).colour.std() > 0.1
+
+
+def test_the_seed_varies_the_drawing_and_a_colour_repaints_it():
+    plain = [figures.figure(read("a horse", clip), (64, 64), np.random.default_rng(seed)) for seed in range(4)]
+    assert all(making.difference(plain[0].alpha, other.alpha) > 0.01 for other in plain[1:])
+    blue = figures.figure(read("a blue horse", clip), (64, 64), np.random.default_rng(0))
+    blueness = [((each.colour[:, 2] - each.colour[:, 0]) * each.alpha).mean() for each in (plain[0], blue)]
+    assert blueness[0] < -0.05 < 0.05 < blueness[1]
+
+
+def test_a_figure_is_known_by_its_outline_alone():
+    names = ["a rooster", "a horse", "a guitar", "a fish", "a teapot", "a blob"]
+    outline = 1 - resize(measured.silhouette(made("a cockerel")), (224, 224)).expand(1, 3, -1, -1)
+    assert (clip().see(outline) @ clip().read([f"a silhouette of {name}" for name in names]).T).argmax() == 0
+
+
+def test_a_scene_fills_the_canvas_unless_the_layout_says_otherwise():
+    scene, figure = (made("underwater coral", 0, count=120, layout=layout) for layout in ("auto", "figure"))
+    assert measured.silhouette(scene).mean() > 0.95 and measured.silhouette(figure).mean() < 0.6
+
+
+def test_each_region_shows_its_subject():
+    regions = grid_regions("the sun | sky | a red balloon\ntrees\na meadow | a lake | a meadow")
+    cells = resize(render_artwork(made("", 0, regions=regions, count=250)), (15, 15))[0]
+    sun, sky, balloon, lake, meadow = (cells[:, y, x] for y, x in ((2, 2), (2, 7), (2, 12), (12, 7), (12, 1)))
+    assert [int(each.argmax()) for each in (sun, sky, balloon, lake, meadow)] == [0, 2, 0, 2, 1]
+    assert sun[1] > balloon[1] + 0.2
+
+
+def test_a_doodle_is_filled_and_its_eye_survives_the_critic():
+    drawn = from_image(doodle())
+    artwork = made("a goldfish", 6, guide=drawn, guide_strength=0.1, ground="white")
+    outline, picture = measured.silhouette(artwork)[0, 0], render_artwork(artwork, 448)[0]
+    assert outline[200:260, 180:260].mean() > 0.95 and outline[:60].max() == 0
+    assert picture[:, 203:210, 96:103].mean() < 0.2 < 0.35 < picture[:, 200:260, 180:260].mean()
+
+
+def test_a_guide_on_a_plain_ground_gives_a_figure_and_a_photograph_a_scene():
+    photograph = making.photo(side=200)
+    disc = (torch.hypot(torch.arange(133.0)[:, None] - 66, torch.arange(200.0) - 100) < 50).float()
+    figure, scene = (made("", 5, count=60, guide=each) for each in (1 + (photograph - 1) * disc, photograph))
+    assert max(measured.spill_and_gaps(figure, disc[None, None])) < 0.06 and measured.silhouette(scene).mean() > 0.95

@@ -1,0 +1,77 @@
+"""Cut-outs stay themselves, and fill their shape."""
+
+from dataclasses import replace
+
+import collage_measures as measured
+import making
+import pytest
+import torch
+from PIL import Image, ImageDraw, ImageFont
+
+from comfyui_atelier.core import AtelierError, CollageSettings, Library, LibrarySettings, make_collage, render_artwork
+from comfyui_atelier.core.artwork import Patch
+from comfyui_atelier.core.imaging.pictures import from_image
+
+
+def made(library=None, steps=10, resume=None, count=0, repeats=0, **pictures):
+    settings = CollageSettings(steps=steps, size=256, count=count, repeats=repeats)
+    return make_collage(library, settings, resume=resume, **pictures).artwork
+
+
+def test_a_portrait_reads_from_afar_and_its_cutouts_from_close_by():
+    target = making.photo("astronaut", 512)[..., 10:290, 90:370]
+    artwork = made(target=target, steps=20)
+    (layer,), picture = artwork.layers, render_artwork(artwork, 280)
+    assert measured.from_afar(picture, target) > 0.8
+    assert measured.commonest_share(artwork) < 0.08 and measured.visibility(artwork) > 0.55
+    assert measured.keeps_hues(layer) and not layer.patches[:, [Patch.SQUEEZE, Patch.SHEAR]].any()
+    eyes, cheek = (picture[..., y - 3 : y + 3, x - 3 : x + 3].mean() for x, y in ((113, 91), (113, 116)))
+    assert eyes < 0.6 * cheek
+
+
+@pytest.mark.parametrize("role", ["shape", "target"])
+def test_a_word_is_filled_cleanly_on_a_transparent_ground(role):
+    word = Image.new("RGBA", (600, 240))
+    ImageDraw.Draw(word).text((300, 120), "Bo", "navy", ImageFont.load_default(260), "mm", stroke_width=10)
+    artwork = made(steps=20, **{role: from_image(word)})
+    spill, gaps = measured.spill_and_gaps(artwork, from_image(word)[:, 3:])
+    assert spill < 0.03 and gaps < 0.04 and render_artwork(artwork)[0, 3, :, :20].max() == 0
+
+
+def test_an_empty_shape_is_refused():
+    with pytest.raises(AtelierError, match="nothing to fill"):
+        made(shape=torch.zeros(1, 1, 20, 20))
+
+
+def test_pieces_turn_along_the_forms():
+    strips = Library(tuple(replace(each, image=each.image.resize((80, 16))) for each in making.cutouts()))
+    (layer,) = made(strips, steps=0, count=60, target=making.grating(60, period=40)).layers
+    assert (layer.patches[:, Patch.ANGLE] - torch.tensor(150.0).deg2rad()).cos().abs().median() > 0.95
+
+
+@pytest.mark.parametrize("start", ["auto", "random"])
+def test_repeats_hold_through_evolution(start):
+    library = Library(Library.built_in().cutouts[::6])
+    settings = CollageSettings(repeats=1, steps=6, population=2, evolve_every=1, start=start, size=64)
+    (layer,) = make_collage(library, settings, target=making.photo()).artwork.layers
+    assert len(layer) > 10 and layer.sources.bincount().max() == 1
+    with pytest.raises(AtelierError, match="can't make 99 patches"):
+        make_collage(library, settings.but(count=99), target=making.photo())
+
+
+def test_whole_photographs_are_all_used_upright_and_as_they_are():
+    photographs = [making.photo(name) for name in ("cat", "coffee", "rocket", "galaxies", "grass")]
+    library = Library.from_pictures(photographs, settings=LibrarySettings(method="whole", border=0.1))
+    assert library.cutouts[0].image.size == (144, 101) and min(library.cutouts[0].image.getpixel((4, 50))) > 240
+    (layer,) = made(library, count=30, shape=from_image(making.left_half())).layers
+    assert layer.patches[:, Patch.ANGLE].abs().max() < 0.11 and (layer.patches[:, Patch.TINT] == 1).all()
+    assert layer.sources.bincount(minlength=5).min() >= 3
+
+
+def test_focus_draws_with_smaller_pieces():
+    focus = from_image(making.left_half())
+    left, right = (
+        made(steps=0, count=120, target=making.photo(), focus=mask).layers[0].patches[:, Patch.X].lt(0.5).sum()
+        for mask in (focus, 1 - focus)
+    )
+    assert left > 1.5 * right
