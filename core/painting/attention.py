@@ -16,7 +16,7 @@ _BORDER = 0.06  # of each side, whose colours are taken for the background's
 _OFF_CENTRE = 0.42  # the deviation of the preference for the middle, as a share of the side
 _SHARP_ENOUGH = 0.012  # busier texture than this counts for no more
 _WARMTH = 1.0  # what the colours of skin and fur add
-_FACE_RADII = (0.52, 0.66)  # of a head, across and down, in sides of its face
+_FACE_RADII = (0.56, 0.74)  # of a head, across and down, in sides of its face
 # Where the eyes, the nose and the mouth are, and their radii, in sides of a face from its middle.
 _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
 _LESSER_FACE = 0.5, 0.7  # one that has under these shares of the surest face's side and votes is taken for an error

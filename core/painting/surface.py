@@ -5,6 +5,7 @@ from torch import Tensor
 
 from ..artwork import Medium, Stroke
 from ..imaging.pictures import LUMA, blur, luma, shrink
+from ..render.outlines import outlines
 from ..runtime.devices import constant
 from .constraints import with_columns
 from .scene import Scene
@@ -26,9 +27,15 @@ def with_impasto(strokes: Tensor, medium: Medium, scene: Scene, skin: Tensor | N
     body = _IN_THE_DARKS + (_IN_THE_LIGHTS - _IN_THE_DARKS) * tone + _ON_HIGHLIGHTS * (tone - around).clamp(min=0)
     body = body.clamp(max=_THICKEST) / (1 + strokes[..., Stroke.SOFTNESS].square())
     if skin is not None:
-        body = torch.lerp(body, body.clamp(max=_ON_SKIN), scene.at(skin, centres)[..., 0])
+        body = torch.lerp(body, body.clamp(max=_ON_SKIN), _touching(skin, strokes, medium, scene))
     impasto = (1 + strokes[..., Stroke.IMPASTO]) * (1 + medium.impasto * (body - 1)) - 1
     return with_columns(strokes, Stroke.IMPASTO, impasto[..., None])
+
+
+def _touching(field: Tensor, strokes: Tensor, medium: Medium, scene: Scene) -> Tensor:
+    """The most of a field that each stroke meets, since a broad one's ridges show through all that is laid on it."""
+    points = torch.cat([outlines(strokes[0], medium.blunt, steps=4)[None], strokes[:, :, None, :2]], 2)
+    return scene.at(field, points).amax(2)
 
 
 def with_broken_colour(strokes: Tensor, medium: Medium, scene: Scene, skin: Tensor | None) -> Tensor:

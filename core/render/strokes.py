@@ -17,7 +17,7 @@ from .tiles import Bins
 from .view import View
 
 EDGE = 1.5  # px; a smoothstep this wide is as steep as a one-pixel box filter
-_BITE = 0.3  # wetness that a dry brush gains on the tooth's peaks, at full grain
+_BITE = 0.2  # wetness that a dry brush gains on the tooth's peaks, at full grain
 _THINNEST_MIX = 0.15
 _WARM = (1.0, 0.1, -1.0)  # a brush's second colour leans this way or the other, and never to green
 

@@ -15,7 +15,7 @@ _SIDE = 512  # texels, before a built-in tooth repeats
 _THREADS = 64  # across one tile of canvas
 # Texels along the artwork's long side. Canvas then has 450 threads, as a medium linen has in 35 cm.
 _TEXELS = {"smooth": 1100, "canvas": 3600, "paper": 3000}
-_SHARPEST = 0.42  # cycles a pixel
+_SHARPEST, _WEAVE_FADES = 0.42, 0.21  # cycles a pixel; a regular weave looks like a screen long before it aliases
 _MOST_TEXELS = 2048  # across a tile that is enlarged for a print
 
 
@@ -44,7 +44,8 @@ def _tile(kind: Scan | str, texels_per_pixel: float, device: torch.device) -> tu
     """
     spectrum, side = _spectrum(kind), len(_spectrum(kind))
     frequency = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side))
-    spectrum = spectrum * np.exp(-((frequency * texels_per_pixel / _SHARPEST) ** 4))
+    cycles = frequency * texels_per_pixel  # in one pixel
+    spectrum = spectrum * np.exp(-((cycles / _WEAVE_FADES) ** 2 if kind == "canvas" else (cycles / _SHARPEST) ** 4))
     times = min(max(round(1 / (texels_per_pixel + 0.01)), 1), max(_MOST_TEXELS // side, 1))
     spectrum = np.insert(spectrum, [side // 2] * (side * (times - 1)), 0, axis=0) * times**2
     return torch.from_numpy(np.fft.irfft2(spectrum, (side * times,) * 2)).float().to(device), times

@@ -1,0 +1,58 @@
+"""The painting nodes' own behaviour, through a real server."""
+
+import making
+import torch
+from PIL import Image, ImageDraw
+
+from comfyui_atelier import core
+
+CAT = ("AtelierSamplePhotograph", {"name": "cat"})
+
+
+def painter(**inputs):
+    return "AtelierBrushArtist", {"subject": ["cat", 0], "effort": "instant", "strokes": 150, "size": 96, **inputs}
+
+
+def test_a_medium_is_painted_by_its_own_artist_unless_a_style_is_named(server):
+    ink = ("AtelierMedium", {"palette_size": 8, "based_on": "ink"})
+    auto, named, oil = (
+        server.show(["paint", 0], cat=CAT, ink=ink, paint=painter(**inputs))[0]
+        for inputs in ({"medium": ["ink", 0]}, {"style": "ink"}, {"medium": ["ink", 0], "style": "oil"})
+    )
+    assert torch.equal(auto, named) and not torch.equal(auto, oil)
+
+
+def test_the_controls_give_what_python_gives(server, cpu):
+    sheet = Image.new("RGB", (120, 60), "white")
+    ImageDraw.Draw(sheet).ellipse((10, 20, 110, 40), "black")
+    sheet.save(server.input / "mark.png")
+    graph = {
+        "cat": CAT,
+        "gravel": ("AtelierSamplePhotograph", {"name": "gravel"}),
+        "scan": ("LoadImage", {"image": "mark.png"}),
+        "brush": ("AtelierBrushScans", {"scans": ["scan", 0], "masks": ["scan", 1]}),
+        "paint": painter(medium=["brush", 0], paper=["gravel", 0], angle=30, vignette=0.5, strokes=9),
+        "relit": ("AtelierRevisePainting", {"artwork": ["paint", 1], "light": 10}),
+    }
+    oil, settings = core.load_artist("oil"), core.PaintSettings(effort="instant", strokes=9, size=96, vignette=0.5)
+    artist, paper = oil.with_medium(core.with_brushes(oil.medium, [sheet])), making.sample("gravel")
+    painting = core.paint(making.sample("cat"), artist, settings, direction=30, paper=paper, studio=cpu)
+    wanted = core.render_artwork(core.revise(painting, core.ReviseSettings(light=10)))
+    assert (server.show(["relit", 0], **graph)[0] - wanted).abs().max() < 0.01
+
+
+def test_a_training_takes_a_list_and_a_folder_together_and_runs_again_once_its_file_is_gone(server):
+    for folder, names in (("listed", ("cat", "coffee")), ("chosen", ("rocket",))):
+        (server.input / folder).mkdir()
+        for name in names:
+            making.sample(name).reduce(4).save(server.input / folder / f"{name}.png")
+    briefly = {"steps": 1, "batch": 1, "crop": 32, "discriminator": 1, "style": "flat"}
+    graph = {
+        "list": ("LoadImageDataSetFromFolder", {"folder": "listed"}),
+        "train": ("AtelierTrainArtist", {"name": "all", "folder": "chosen", "images": ["list", 0], **briefly}),
+    }
+    for _ in range(2):
+        server.run(**graph)
+        path = server.base / "models" / "atelier_artists" / "all.safetensors"
+        assert core.load_artist(path).provenance.photographs == 3
+        path.unlink()
