@@ -1,6 +1,5 @@
 """The nodes that load and train artists."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,7 +62,7 @@ class TrainArtist(Node):
     def fingerprint_inputs(cls, **lists: Any) -> Any:
         files = [folders.new_artist(name) for name in lists.get("name") or () if isinstance(name, str)]
         if not all(file.is_file() for file in files):
-            return math.nan  # which equals nothing, so an artist that was deleted is trained again
+            return float("nan")  # a new one equals no other, so an artist that was deleted is trained again
         photographs = (folders.picture_folders().get(folder) for folder in lists.get("folder") or ())
         return "".join(map(folders.fingerprint, (*files, *photographs)))
 

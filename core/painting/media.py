@@ -6,17 +6,17 @@ from ..runtime.settings import british
 
 _MEDIA = {
     "oil": Medium(
-        strokes=2100, passes=5, broadest=1.6, finest=0.16, underpainting=True, emphasis=1, goal="likeness",
-        pressure=1.7, shortest=1.5, longest=6, curvature=0.3, taper=0.2, swell=0.3, softness=0.55,
+        strokes=2400, passes=5, broadest=1.6, finest=0.16, underpainting=True, emphasis=1, goal="likeness",
+        pressure=1.7, shortest=1.5, longest=6, curvature=0.2, taper=0.08, swell=0.18, softness=0.42,
         min_opacity=0.92, fade=0.1, impasto=1, broken_colour=0.45,
-        blunt=2, texture="marks", streaks=0.04, mixing=0.7, fray=0.08, dryness=0.14, relief=0.22,
+        blunt=2.6, texture="marks", streaks=0.04, mixing=0.7, fray=0.08, dryness=0.14, relief=0.22,
         support="canvas", grain=0.4, resolution=1600,
     ),
     "watercolour": Medium(
         strokes=1500, passes=4, broadest=1.35, finest=0.15, ground="#fbf8f0", emphasis=1, margin=0.17, key=0.45,
-        goal="likeness", pressure=2.2, shortest=0.6, longest=5, curvature=0.5, taper=0.3, swell=0.5, softness=0.8,
-        min_opacity=0.9, fade=0, broken_colour=0.7,
-        compositor="glaze", streaks=0.28, rim=0.7, support="paper", grain=0.4, resolution=1024,
+        goal="likeness", pressure=2.2, shortest=1.6, longest=7, curvature=0.4, taper=0.5, swell=0.5, softness=0.7,
+        min_opacity=0.9, fade=0, broken_colour=0.55,
+        compositor="glaze", streaks=0.28, rim=0.55, support="paper", grain=0.4, resolution=1024,
     ),
     "ink": Medium(
         strokes=9000, passes=7, broadest=0.13, finest=0.085, emphasis=0.55, key=0.6, distance=0.4, goal="style",

@@ -18,6 +18,7 @@ from .brushwork import brushwork
 from .directions import wanted_directions
 from .goals import Painter
 from .ground import choose_ground
+from .masking import with_masking_fluid
 from .revising import scraped
 from .scans import with_paper
 from .scene import Scene
@@ -59,7 +60,8 @@ def paint(
     medium, paper = (medium, None) if paper is None else with_paper(medium, paper)
     if medium.compositor == "glaze":
         given = given._replace(picture=exposed_for_paper(given.picture))
-    brushed, stencil = _edges(given, medium, settings, framed=over is None)
+    attention = attend(given.picture, given.focus, region, medium.emphasis)
+    brushed, stencil = _edges(given, medium, settings, attention.skin, framed=over is None)
 
     if settings.repaint:
         over = scraped(over, given.mask)
@@ -68,7 +70,6 @@ def paint(
         base = _blank(shape, ground, None if fixed_ground(medium) else _primed(brushed, given.mask), given.alpha)
     else:
         base = replace(over, size=shape)
-    attention = attend(given.picture, given.focus, both(brushed, stencil), medium.emphasis)
     scene = Scene(
         given.picture,
         _seen(base, min(max(size_of(given.picture)), _UNDER_SIDE), studio),
@@ -83,17 +84,20 @@ def paint(
     painter = Painter(network, decoder, medium, settings, studio.generator(settings.seed))
     passes = brushwork(painter, scene, attention, studio)
     strokes, counts = torch.cat(passes, 1)[0].cpu(), tuple(each.shape[1] for each in passes)
+    if medium.compositor == "glaze" and attention.importance is not None:
+        stencil = with_masking_fluid(stencil, given.picture, attention.importance)
     return base.under(StrokeLayer(strokes, counts, medium, None if stencil is None else to_image(stencil)))
 
 
 def _edges(
-    given: Subject, medium: Medium, settings: PaintSettings, framed: bool
+    given: Subject, medium: Medium, settings: PaintSettings, heads: Tensor | None, framed: bool
 ) -> tuple[Tensor | None, Tensor | None]:
     """The mask that strokes stop near, and the one that cuts them off. A subject's own outline always does that."""
     amount = max(settings.vignette, medium.margin * (framed and given.mask is None and given.alpha is None))
-    vignette = (
-        edges.vignette(amount, size_of(given.picture), settings.seed).to(given.picture.device) if amount else None
-    )
+    size = size_of(given.picture)
+    vignette = edges.vignette(amount, size, settings.seed).to(given.picture.device) if amount else None
+    if vignette is not None and heads is not None:
+        vignette = vignette.maximum(resize(heads, size))
     if settings.edge == "stencil":
         return vignette, both(given.mask, given.alpha)
     return both(vignette, given.mask), given.alpha

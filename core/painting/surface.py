@@ -10,11 +10,12 @@ from ..runtime.devices import constant
 from .constraints import with_columns
 from .scene import Scene
 
-_IN_THE_DARKS, _IN_THE_LIGHTS = 0.2, 1.0  # thickness, as a share of the usual
+_IN_THE_DARKS, _IN_THE_LIGHTS = 0.6, 1.1  # thickness, as a share of the usual
 _ON_HIGHLIGHTS = 9.0  # the thickness gained by a stroke for each unit of tone that it stands above its surroundings
-_THICKEST, _ON_SKIN = 2.2, 0.22
+_THICKEST, _ON_SKIN = 2.2, 0.55
+_FINE_ON_SKIN = 0.12  # spacings; a broader stroke is laid that much thinner there, or it would read as a scar
 _SURROUNDINGS = 64, 3.0  # px, and the blur at that size
-_CALM_SKIN, _CALM_SUBJECT = 0.7, 0.45  # how much of the variation is lost there
+_CALM_SKIN, _CALM_SUBJECT = 0.62, 0.35  # how much of the variation is lost there
 _TONE, _TEMPERATURE = 0.16, (0.09, 0.015, -0.09)  # the range of fully broken colour
 
 
@@ -27,7 +28,8 @@ def with_impasto(strokes: Tensor, medium: Medium, scene: Scene, skin: Tensor | N
     body = _IN_THE_DARKS + (_IN_THE_LIGHTS - _IN_THE_DARKS) * tone + _ON_HIGHLIGHTS * (tone - around).clamp(min=0)
     body = body.clamp(max=_THICKEST) / (1 + strokes[..., Stroke.SOFTNESS].square())
     if skin is not None:
-        body = torch.lerp(body, body.clamp(max=_ON_SKIN), _touching(skin, strokes, medium, scene))
+        most = _ON_SKIN * (_FINE_ON_SKIN * scene.spacing / strokes[..., Stroke.WIDTH]).clamp(0.2, 1)
+        body = torch.lerp(body, body.minimum(most), _touching(skin, strokes, medium, scene))
     impasto = (1 + strokes[..., Stroke.IMPASTO]) * (1 + medium.impasto * (body - 1)) - 1
     return with_columns(strokes, Stroke.IMPASTO, impasto[..., None])
 

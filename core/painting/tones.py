@@ -9,12 +9,12 @@ from ..runtime.settings import Rgb, parse_colour
 
 _BLACK_LEVEL = 0.02  # added before tones are raised to a power, which is too steep at 0
 _GREATEST_LIFT = 0.6  # taken off that power by a key of 1
-_CHROMA_FOLLOWS = 0.6  # the power of a tone's lift that its colour's strength gets
+_CHROMA_FOLLOWS = 0.3  # the power of a tone's lift that its colour's strength gets
 _LIGHT_PAPER, _DARK_PAPER = (0.96, 0.95, 0.915), (0.07, 0.07, 0.08)
 _BARE_INK, _FULL_INK = 0.07, 0.95  # lights within this of the paper get no ink; and even the darks are made of lines
 _DARKEST_PAINT, _LIGHTEST_PAINT = 0.025, 0.965  # no pigment is pure, and the light on its ridges needs the room
 _RICHNESS = 1.12  # of thick paint's colours, beside a photograph's
-_VIBRANCE, _SHADOW = 0.25, (0.07, 0.075, 0.12)  # what a weak colour gains in a glaze, and a dark one
+_VIBRANCE, _SHADOW = 0.12, (0.07, 0.075, 0.12)  # what a weak colour gains in a glaze, and a dark one
 _BARE, _DARKEST_WHITE = 0.05, 0.8  # the share of a glazed picture that is left as paper, unless it is darker than this
 _FIRST_DENSITY, _LAST_DENSITY = 0.5, 4.0  # the most that the first wash and the last can add
 

@@ -6,14 +6,17 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..artwork import Paint
+from ..imaging.pictures import luma
 from .strokes import Painted
 from .view import View
 
 MARGIN = 1  # px of context that the light needs on each side
 _DIFFUSE, _GLOSS = 0.24, 0.16
+_SHEEN = 0.07  # of oil on canvas, by which the ridges show in the darks
 _SPECKLE = 0.4  # of the colour, at full grain
 _TOOTH_HEIGHT = {"canvas": 0.38e-4, "paper": 2.2e-4}  # in artwork coordinates, at full grain
 _FILLS_THE_TOOTH = 0.35e-3  # paint this thick half hides it
+_WHITE_FILLS = 0.6
 
 
 def finish(
@@ -30,17 +33,22 @@ def finish(
         colour = colour + settled * (0.3 + 0.7 * painted.cover.detach())
     elif tooth is not None:
         thin = 1 / (1 + (painted.height / (_FILLS_THE_TOOTH * view.scale)).square())
+        if paint.relief:  # light paint is made with white, which has the most body
+            thin = thin * (1 - _WHITE_FILLS * (painted.cover * luma(colour)).detach())
         thin = thin if lowest else thin * painted.cover.detach()
         height = painted.height + tooth * (paint.grain * _TOOTH_HEIGHT[paint.support] * view.scale) * thin
     if height is not None:
-        diffuse, gloss = _light(height, paint.light)
+        facing = _facing(height, paint.light)
+        diffuse, gloss = 1 + _DIFFUSE * facing, _GLOSS * facing.clamp(min=0).square()
+        if paint.support == "canvas":
+            gloss = gloss + _SHEEN * facing * (1 - colour.detach())
         colour = colour * diffuse + gloss * alpha if paint.relief else colour * diffuse
     return colour.clamp(0, 1) if paint.relief or paint.grain else colour
 
 
-def _light(height: Tensor, degrees: float) -> tuple[Tensor, Tensor]:
+def _facing(height: Tensor, degrees: float) -> Tensor:
+    """The surface normal's lean towards the light."""
     padded = F.pad(height, [MARGIN] * 4, mode="replicate")
     dx, dy = padded[..., 1:-1, 2:] - padded[..., 1:-1, :-2], padded[..., 2:, 1:-1] - padded[..., :-2, 1:-1]
     towards = dy * math.sin(math.radians(degrees)) - dx * math.cos(math.radians(degrees))
-    facing = towards * (4 + dx * dx + dy * dy).rsqrt()  # the normal's lean towards the light
-    return 1 + _DIFFUSE * facing, _GLOSS * facing.clamp(min=0).square()
+    return towards * (4 + dx * dx + dy * dy).rsqrt()

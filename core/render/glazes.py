@@ -27,7 +27,7 @@ _DRY_BRUSH, _WET_BRUSH = 0.008, 0.06  # a wash whose cover rises over the first 
 _DRY_DRIFT = 0.45  # of the pigment in a dry wash, beside a wet one
 _MOST_RAGGED = 0.15  # of the cover, so that the finest strokes don't break up
 _RIM_DEPTH = 1.6  # the density that a full rim adds, as a share
-_GRANULATION = 0.16  # the density gained in the tooth's hollows, at full grain
+_GRANULATION = 0.12  # the density gained in the tooth's hollows, at full grain
 
 
 def wash_density(
@@ -73,6 +73,6 @@ def _water(device: torch.device) -> Tensor:
     )
     # Water that runs back into a drying wash carries pigment to a frilled front, and leaves it pale behind.
     front = noise(shape, 3, (0.007,), seed=23)[0] + 0.13 * wander - 0.9
-    bloom = np.where(front > 0, -1.5 * np.exp(-front / 0.8), 1.7 * np.exp(np.minimum(front, 0) / 0.07))
+    bloom = np.where(front > 0, -0.9 * np.exp(-front / 0.6), 1.4 * np.exp(np.minimum(front, 0) / 0.07))
     fields = np.stack([wander, 0.1 + 0.9 * damp, 0.7 * drift + 0.1 * wander + bloom * np.tanh(abs(front) * 60)])
     return torch.from_numpy(fields).float().to(device)

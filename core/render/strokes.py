@@ -17,7 +17,7 @@ from .tiles import Bins
 from .view import View
 
 EDGE = 1.5  # px; a smoothstep this wide is as steep as a one-pixel box filter
-_BITE = 0.2  # wetness that a dry brush gains on the tooth's peaks, at full grain
+_BITE = {"smooth": 0.0, "canvas": 0.045, "paper": 0.2}  # wetness that a dry brush gains on the tooth's peaks, at full grain
 _THINNEST_MIX = 0.15
 _WARM = (1.0, 0.1, -1.0)  # a brush's second colour leans this way or the other, and never to green
 
@@ -74,7 +74,7 @@ def _brush(strokes: Tensor, shapes: Tensor, paint: Paint, view: View, *edges: Te
     device, marks = strokes.device, float(paint.texture == "marks")
     # A wash deepens its pigment, which leaves white alone; body colour is shaded, which leaves black alone.
     pivot, hiding = float(paint.texture == "wash" and paint.compositor == "over"), float(paint.compositor == "over")
-    bite = _BITE * paint.grain * (paint.support != "smooth" and paint.texture != "none")
+    bite = _BITE[paint.support] * paint.grain * (paint.texture != "none")
     fixed = (paint.blunt, paint.streaks, 1 / paint.fray, paint.dryness, paint.rim, pivot, hiding, bite, marks)
     widths = [edge.view(1) if isinstance(edge, Tensor) else constant((edge,), device) for edge in edges]
     numbers = torch.cat([*widths, constant((*fixed, paint.relief), device)])
