@@ -17,7 +17,8 @@ from .tiles import Bins
 from .view import View
 
 EDGE = 1.5  # px; a smoothstep this wide is as steep as a one-pixel box filter
-_BITE = {"smooth": 0.0, "canvas": 0.045, "paper": 0.2}  # wetness that a dry brush gains on the tooth's peaks, at full grain
+# The wetness that a dry brush gains on the tooth's peaks, at full grain.
+_BITE = {"smooth": 0.0, "canvas": 0.045, "paper": 0.2}
 _THINNEST_MIX = 0.15
 _WARM = (1.0, 0.1, -1.0)  # a brush's second colour leans this way or the other, and never to green
 
