@@ -1,73 +1,24 @@
 """Everything that Atelier does, usable from plain Python. Nothing here imports ComfyUI.
 
-The names below are the public ones; docs/python.md shows them at work.
+The public names are those of `api.py`. They are imported on first use, because torch takes seconds to import and the
+command line can answer `--help` without it.
 """
 
-from .artwork import Artwork, Medium
-from .collage.library.library import Library
-from .collage.library.settings import LibrarySettings
-from .collage.optimizer import make_collage
-from .collage.regions import grid_regions, mask_region
-from .collage.settings import CollageSettings
-from .export.formats import FORMATS, check_export, export_artwork, export_timelapse, format_named
-from .export.settings import ExportSettings, RenderSettings, TimelapseSettings
-from .files.artwork_file import load_artwork, save_artwork
-from .files.images import load_picture, save_picture
-from .imagination.comparison import compare
-from .imagination.run import imagine
-from .imagination.settings import ImagineSettings
-from .painting.artist import Artist, load_artist
-from .painting.decoding import decode
-from .painting.media import MEDIA
-from .painting.painter import paint
-from .painting.revising import revise
-from .painting.scans import with_brushes
-from .painting.settings import DecodeSettings, PaintSettings, ReviseSettings
-from .painting.training.photographs import Photographs
-from .painting.training.run import train
-from .painting.training.settings import TrainSettings
-from .render.artworks import render_artwork
-from .runtime.errors import AtelierError
-from .runtime.studio import Studio
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "FORMATS",
-    "MEDIA",
-    "Artist",
-    "Artwork",
-    "AtelierError",
-    "CollageSettings",
-    "DecodeSettings",
-    "ExportSettings",
-    "ImagineSettings",
-    "Library",
-    "LibrarySettings",
-    "Medium",
-    "PaintSettings",
-    "Photographs",
-    "RenderSettings",
-    "ReviseSettings",
-    "Studio",
-    "TimelapseSettings",
-    "TrainSettings",
-    "check_export",
-    "compare",
-    "decode",
-    "export_artwork",
-    "export_timelapse",
-    "format_named",
-    "grid_regions",
-    "imagine",
-    "load_artist",
-    "load_artwork",
-    "load_picture",
-    "make_collage",
-    "mask_region",
-    "paint",
-    "render_artwork",
-    "revise",
-    "save_artwork",
-    "save_picture",
-    "train",
-    "with_brushes",
-]  # fmt: skip
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        # Python also asks here for a submodule, before it imports one.
+        if find_spec(f"{__name__}.{name}") is None:
+            from . import api
+
+            if name in ("__all__", *api.__all__):
+                return globals().setdefault(name, getattr(api, name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

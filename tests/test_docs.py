@@ -17,16 +17,8 @@ PAGES = [ROOT / "README.md", ROOT / "weights" / "README.md", *sorted(ROOT.glob("
 def test_every_command_shown_is_one_that_the_program_takes():
     text = "\n".join(page.read_text("utf-8") for page in PAGES)
     lines = re.findall(r"^    (?:atelier|torchrun .*\.cli) (.*)$", text, re.MULTILINE)
-    commands = {parser().parse_args(shlex.split(line, comments=True)).run.__name__ for line in lines}
-    assert commands >= {
-        "run_paint",
-        "run_decode",
-        "run_dirdist",
-        "run_imagine",
-        "run_collage",
-        "run_render",
-        "run_train",
-    }
+    commands = {parser().parse_args(shlex.split(line, comments=True)).command for line in lines}
+    assert commands >= {"paint", "decode", "dirdist", "imagine", "collage", "render", "train"}
 
 
 def test_the_python_example_runs(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ LAYERS = [
     {"artwork", "objectives"},
     {"files", "render"},
     {"export", "painting", "collage", "imagination"},
-    {"cli"},
+    {"api", "cli"},
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

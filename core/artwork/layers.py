@@ -7,15 +7,17 @@ and angles are in radians, clockwise. Tensors here are on the CPU and are never 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from PIL import Image
-from torch import Tensor
 
 from ..runtime import limits
 from ..runtime.settings import Rgb
 from .marks import Cutout
 from .medium import Medium
+
+if TYPE_CHECKING:  # settings use this package, and the command line reads those without torch
+    from torch import Tensor
 
 Blend = Literal["paper", "transparency", "masked", "masked_normalised", "opacity"]
 

@@ -8,8 +8,6 @@ from functools import cached_property
 
 from PIL import Image
 
-from ..imaging.pictures import with_long_side
-
 
 class Stroke:
     """The columns of a table of strokes.
@@ -50,6 +48,8 @@ class Cutout:
         return hashlib.sha256(repr(self.image.size).encode() + self.image.tobytes()).hexdigest()
 
     def thumbnail(self, side: int) -> Image.Image:
+        from ..imaging.pictures import with_long_side  # which needs torch, and this package must import without it
+
         size = with_long_side(self.image.size, side)
         return self.image.resize(size, Image.Resampling.HAMMING)
 

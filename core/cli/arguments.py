@@ -1,34 +1,34 @@
 """The arguments that several commands share."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser
+from enum import Enum, auto
 from typing import Any
 
-from ..export.formats import format_for
-from ..files.picture_formats import picture_format
 from ..runtime.settings import Settings
 from .options import add_settings, path
-from .outputs import Output, add_output
-from .results import Results
-from .terminal import TerminalStudio
-
-PICTURE, EXPORT, FOLDER = Output(picture_format), Output(format_for), Output(folder=True)
-
 
 Commands = Any  # what `add_subparsers` gives, whose type has no public name
 
 
+class Output(Enum):
+    """What an argument names that the command writes. `outputs.py` checks each before the job starts."""
+
+    PICTURE = auto()
+    EXPORT = auto()
+    TIMELAPSE = auto()
+    ARTWORK = auto()
+    ARTIST = auto()
+    FOLDER = auto()
+
+
 def add_command(
-    commands: Commands,
-    run: Callable[[Namespace, TerminalStudio], Results],
-    settings: type[Settings] | None,
-    *inputs: str,
+    commands: Commands, name: str, about: str, settings: type[Settings] | None, *inputs: str
 ) -> ArgumentParser:
-    """A command named after `run`, with an option for each setting and a path for each input."""
-    one = commands.add_parser(run.__name__.removeprefix("run_"), help=run.__doc__, description=run.__doc__)
-    one.set_defaults(run=run)
-    for name in inputs:
-        one.add_argument(name, type=path, metavar=name.upper())
+    """A command with an option for each setting and a path for each input."""
+    one = commands.add_parser(name, help=about, description=about)
+    one.set_defaults(settings=settings)
+    for each in inputs:
+        one.add_argument(each, type=path, metavar=each.upper())
     if settings:
         add_settings(one, settings)
     if settings is None or "seed" not in settings.model_fields:
@@ -39,14 +39,24 @@ def add_command(
     return one
 
 
+def add_subjects(one: ArgumentParser, metavar: str, *, several: bool) -> None:
+    """Pictures or folders of them, for `batch.for_each_subject`."""
+    one.add_argument("subjects", type=path, nargs="+" if several else 1, metavar=f"{metavar}|DIR")
+
+
+def add_output(one: ArgumentParser, kind: Output, *flags: str, **fields: Any) -> None:
+    name = one.add_argument(*flags, type=path, **fields).dest
+    one.set_defaults(outputs=(one.get_default("outputs") or {}) | {name: kind})
+
+
 def add_result(one: ArgumentParser, kind: Output, example: str) -> None:
     add_output(one, kind, "-o", "--output", required=True, metavar=example)
 
 
-def add_picture_and_artwork(one: ArgumentParser) -> None:
-    add_result(one, EXPORT, "OUT.png")
+def add_picture_and_artwork(one: ArgumentParser, example: str = "OUT.png") -> None:
+    add_result(one, Output.EXPORT, example)
     about = "Also save the artwork here. An existing file is never overwritten."
-    add_output(one, Output(replaces=False), "--artwork", metavar="PATH", help=about)
+    add_output(one, Output.ARTWORK, "--artwork", metavar="PATH", help=about)
 
 
 def add_files(one: ArgumentParser, **abouts: str) -> None:

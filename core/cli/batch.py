@@ -4,7 +4,7 @@ Each PNG made carries its recipe: a digest of its subject, its settings and the 
 """
 
 import hashlib
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -16,18 +16,13 @@ from ..files.writing import unused
 from ..runtime.errors import AtelierError
 from ..runtime.jobs import job
 from ..runtime.studio import Studio
-from .options import path
-from .terminal import tell
+from .messages import tell
 
 _RECIPE = "Atelier recipe"
 # Arguments that say where and how a command runs, not what it makes.
-_NOT_IN_A_RECIPE = {"run", "outputs", "output", "artwork", "subjects", "subject", "device", "models", "json"}
+_NOT_IN_A_RECIPE = {"settings", "outputs", "output", "artwork", "subjects", "subject", "device", "models", "json"}
 
 Make = Callable[[Namespace, Studio], dict[str, Any]]
-
-
-def add_subjects(one: ArgumentParser, metavar: str, *, several: bool) -> None:
-    one.add_argument("subjects", type=path, nargs="+" if several else 1, metavar=f"{metavar}|DIR")
 
 
 def is_batch(given: Namespace) -> bool:

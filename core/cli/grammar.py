@@ -1,14 +1,148 @@
-"""The command line's parser."""
+"""Every command's arguments. Nothing here imports torch, so `--help` and a mistake are answered at once."""
 
+import re
 from argparse import ArgumentParser
+from pathlib import Path
+from typing import get_args
 
-from .commands import collage, demo, imagination, painting, render
-from .options import Parser
+from ..collage.library.settings import LibrarySettings
+from ..collage.settings import CollageSettings
+from ..export.settings import ExportSettings
+from ..imagination.settings import ImagineSettings
+from ..painting.media import CLASSIC, DEFAULT_MEDIUM, MEDIA
+from ..painting.settings import DecodeSettings, PaintSettings, ReviseSettings
+from ..painting.training.settings import TrainSettings
+from ..runtime.settings import british
+from .arguments import (
+    Commands,
+    Output,
+    add_command,
+    add_files,
+    add_folders,
+    add_output,
+    add_picture_and_artwork,
+    add_result,
+    add_subjects,
+)
+from .options import Parser, path
 
 
 def parser() -> ArgumentParser:
     root = Parser(prog="atelier", description="Paintings and collages made of marks.")
-    commands = root.add_subparsers(required=True, metavar="COMMAND")
-    for group in (demo, painting, imagination, collage, render):
-        group.register(commands)
+    commands = root.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    for add in (_demo, _painting, _imagination, _collage, _render):
+        add(commands)
     return root
+
+
+def _demo(commands: Commands) -> None:
+    about = "Make a painting, an inspired painting and a collage from built-in samples. No file is overwritten."
+    one = add_command(commands, "demo", about, None)
+    add_result(one, Output.FOLDER, "DIR")
+    one.add_argument("--size", type=int, default=1024, help="The long side in px.")
+
+
+def _painting(commands: Commands) -> None:
+    about = "Paint a photograph, or several, with brush strokes."
+    one = add_command(commands, "paint", about, PaintSettings)
+    add_subjects(one, "IMAGE", several=True)
+    add_picture_and_artwork(one, "OUT.png|DIR")
+    add_files(one, focus="White on what should be painted from close by.", mask="White where paint belongs.")
+    add_files(one, over="An artwork to paint over.", paper="A scan of paper or canvas to paint on.")
+    about = "Strokes run at this angle, anticlockwise from level, or follow this picture's lines."
+    one.add_argument("--direction", type=_degrees_or_path, metavar="DEGREES|IMAGE", help=about)
+    about = "A scan of your own brush marks, or a folder of them; may repeat."
+    one.add_argument("--brush", type=path, action="append", default=[], metavar="FILE|DIR", help=about)
+    _add_artist(one)
+
+    about = "Change a saved painting's light, relief, grain or ground."
+    one = add_command(commands, "revise", about, ReviseSettings, "painting")
+    add_picture_and_artwork(one)
+
+    about = "Recover the photograph that an artist sees in a painting."
+    one = add_command(commands, "decode", about, DecodeSettings, "painting")
+    add_result(one, Output.PICTURE, "OUT.png")
+    _add_artist(one)
+
+    about = "Invent a style from a folder of photographs. Run it again to resume; sample paintings go beside it."
+    one = add_command(commands, "train", about, TrainSettings, "photo_dir")
+    add_result(one, Output.ARTIST, "OUT.safetensors")
+    _add_medium(one, DEFAULT_MEDIUM)
+    about = "A shipped or trained artist whose weights a new training begins with."
+    one.add_argument("--start", type=_name_or_path, metavar="NAME|PATH", help=about)
+
+
+def _imagination(commands: Commands) -> None:
+    about = "Give a subject, or each in a folder, the texture of an inspiration."
+    one = add_command(commands, "imagine", about, ImagineSettings)
+    add_subjects(one, "SUBJECT", several=False)
+    add_result(one, Output.PICTURE, "OUT.png|DIR")
+    one.add_argument("inspirations", type=path, nargs="+", metavar="INSPIRATION")
+    one.add_argument("--weights", type=float, nargs="+", metavar="W", help="One for each inspiration.")
+    add_files(one, mask="White where the inspiration applies.")
+
+    about = "Print how differently two pictures run, from 0 to 1."
+    one = add_command(commands, "dirdist", about, None, "first", "second")
+    add_output(one, Output.PICTURE, "--map", metavar="PATH", help="Save the per-pixel map.")
+    add_output(one, Output.PICTURE, "--fields", metavar="PATH", help="Save both direction fields.")
+
+
+def _collage(commands: Commands) -> None:
+    about = "Cut out a folder of pictures, and write each cut-out as a PNG. No file is overwritten."
+    one = add_command(commands, "patches", about, LibrarySettings, "dir")
+    add_result(one, Output.FOLDER, "OUTDIR")
+    one.add_argument("--size", type=int, default=0, help="Each cut-out's long side in px. 0 keeps its own.")
+
+    about = "Arrange cut-outs to show a prompt, a picture or a shape."
+    one = add_command(commands, "collage", about, CollageSettings)
+    add_picture_and_artwork(one)
+    add_folders(one, "--patches", "A folder of cut-outs; may repeat.")
+    one.add_argument(
+        "--row", action="append", default=[], metavar="'A | B | C'", help="A row of regional prompts; may repeat."
+    )
+    cutting = LibrarySettings.model_fields
+    methods = get_args(cutting["method"].annotation)
+    one.add_argument("--method", choices=methods, default="auto", help=cutting["method"].description)
+    one.add_argument("--border", type=float, default=0.0, metavar="B", help=cutting["border"].description)
+    add_files(
+        one,
+        target="A picture to match.",
+        guide="A doodle or any other picture, for the pose and the rough colours.",
+        shape="A mask to fill, such as a word or a logo: white on black, or on transparency.",
+        focus="A mask of features to draw finely and keep from the critic.",
+        background="A picture to paste on.",
+        resume="An artwork to go on with.",
+    )
+
+
+def _render(commands: Commands) -> None:
+    about = "Take an artwork out as a print of any size, SVG, layered PSD, a plot or separations."
+    one = add_command(commands, "render", about, ExportSettings, "artwork")
+    add_result(one, Output.EXPORT, "OUT.png|.svg|.psd")
+    either = one.add_mutually_exclusive_group()
+    for name, about in (
+        ("plotter", "Write an SVG for a pen plotter."),
+        ("separations", "Also write a picture for each ink."),
+    ):
+        either.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=about)
+    add_output(one, Output.TIMELAPSE, "--timelapse", metavar="PATH", help="Also save a timelapse, as .webp.")
+
+
+def _name_or_path(text: str) -> str | Path:
+    return british(text) if british(text) in (*MEDIA, CLASSIC) else path(text)
+
+
+def _degrees_or_path(text: str) -> float | Path:
+    number = re.fullmatch(r"([-+]?\d+(?:[.,]\d+)?) ?(?:°|deg(?:rees)?)?", british(text).replace("−", "-"))
+    return float(number[1].replace(",", ".")) if number else path(text)
+
+
+def _add_medium(one: ArgumentParser, default: str | None = None) -> None:
+    about = f"{', '.join(MEDIA)}, or a JSON file of a medium's settings."
+    one.add_argument("--medium", type=_name_or_path, default=default, metavar="NAME|JSON", help=about)
+
+
+def _add_artist(one: ArgumentParser) -> None:
+    _add_medium(one)
+    about = f"A shipped artist, a trained one's file, or {CLASSIC}. Follows --medium."
+    one.add_argument("--artist", type=_name_or_path, metavar="NAME|PATH", help=about)

@@ -26,7 +26,7 @@ def _respelled(word: str) -> str:
 
 def path(text: str) -> Path:
     """A path as it gets pasted: perhaps in quotes, perhaps with a space after it."""
-    if Path(text).exists():
+    if os.path.exists(text):  # noqa: PTH110, since Path's own fails on a name that is too long
         return Path(text)
     bare = re.sub(r"""^["'“‘](.*)["'”’]$""", r"\1", text.strip().lstrip("\u202a"))  # Windows copies that mark too
     return Path(os.path.expanduser(bare.strip()))  # noqa: PTH111, since Path's own fails on a name like ~draft.png

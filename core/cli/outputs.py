@@ -1,31 +1,25 @@
 """The files that a command writes, checked before it starts, so that a slip costs no work and no original."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from ..export.formats import FORMATS
+from ..export.formats import FORMATS, format_for
 from ..files.artwork_file import SUFFIX
 from ..files.container import holds_work
 from ..files.images import SUFFIXES
+from ..files.picture_formats import picture_format
 from ..files.writing import check_writable
 from ..runtime.errors import AtelierError
+from .arguments import Output
 from .batch import is_batch
-from .options import path
 
-
-@dataclass(frozen=True)
-class Output:
-    check_name: Callable[[Path], object] | None = None  # of a picture or an export
-    folder: bool = False
-    replaces: bool = True  # False where an existing file makes it take another name
-
-
-def add_output(parser: ArgumentParser, kind: Output, *flags: str, **fields: Any) -> None:
-    name = parser.add_argument(*flags, type=path, **fields).dest
-    parser.set_defaults(outputs=(parser.get_default("outputs") or {}) | {name: kind})
+_CHECK_NAME: dict[Output, Callable[[Path], object]] = {
+    Output.PICTURE: picture_format,
+    Output.EXPORT: format_for,
+    Output.TIMELAPSE: partial(format_for, name="timelapse"),
+}
 
 
 def check_outputs(given: Namespace) -> None:
@@ -33,26 +27,27 @@ def check_outputs(given: Namespace) -> None:
     outputs: dict[str, Output] = {name: kind for name, kind in given.outputs.items() if values[name]}
     for name, kind in outputs.items():
         file = values[name]
-        if kind.folder or is_batch(given):
-            _check_folder(file)
+        if kind is Output.FOLDER or is_batch(given):
+            _check_folder(file, getattr(given, "subjects", []))
             continue
-        if kind.check_name:
-            kind.check_name(file)
+        if kind in _CHECK_NAME:
+            _CHECK_NAME[kind](file)
         check_writable(file)
         if any(values[other].resolve() == file.resolve() for other in outputs.keys() - {name}):
             raise AtelierError(f"{file} is named for two outputs: give each a name of its own.")
-        if not kind.replaces or file.suffix.lower() == SUFFIX or not file.is_file():
+        if kind is Output.ARTWORK or file.suffix.lower() == SUFFIX or not file.is_file():
             continue
         if any(map(file.samefile, _inputs(given))):
             raise AtelierError(f"{file} is also an input: choose another name for the output.")
-        if kind.check_name and holds_work(file):
+        if kind is not Output.ARTIST and holds_work(file):
             raise AtelierError(f"{file} holds an artwork or an artist: choose another name for the output.")
 
 
-def _check_folder(folder: Path) -> None:
+def _check_folder(folder: Path, subjects: list[Path]) -> None:
     check_writable(folder / "file")
     if folder.suffix.lower() in {suffix for each in FORMATS for suffix in each.suffixes} and not folder.is_dir():
-        raise AtelierError(f"This makes several files, so the output must be a folder, not {folder}.")
+        cause = f"{subjects[0]} is a folder" if len(subjects) == 1 else "This makes several files"
+        raise AtelierError(f"{cause}, so the output must be a folder, not {folder}.")
 
 
 def _inputs(given: Namespace) -> Iterator[Path]:

@@ -17,7 +17,7 @@ from ..files.images import load_picture, read_dpi
 from ..runtime.errors import AtelierError
 from ..runtime.studio import Studio
 from .batch import saving
-from .terminal import tell
+from .messages import tell
 
 Results = dict[str, Any] | None
 

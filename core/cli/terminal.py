@@ -1,9 +1,8 @@
 """A studio that shows a progress bar, times the job, and can be stopped by a signal."""
 
-import sys
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
@@ -11,12 +10,6 @@ from tqdm import tqdm
 from ..render.warm_up import warm_up
 from ..runtime.studio import Module, Preview, Studio
 from .signals import Signals
-
-
-def tell(message: str) -> None:
-    """One line for the user, clear of the progress bar and of the results on standard output."""
-    with suppress(OSError):  # the terminal may have been closed
-        tqdm.write(f"atelier: {' '.join(message.splitlines())}", sys.stderr)
 
 
 class TerminalStudio(Studio):

@@ -3,6 +3,7 @@ import json
 import os
 import shlex
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -95,7 +96,7 @@ def test_a_trained_artist_paints(atelier):
 
 
 def test_a_training_resumes_from_inside_its_own_folder_of_photographs(atelier, tmp_path):
-    line = "train 'my photos' -o 'my photos/mine.safetensors' --batch 1 --json --steps "
+    line = "train 'my photos' -o 'my photos/mine.safetensors' --batch 1 --crop 32 --json --steps "
     atelier(line + "1")
     assert (tmp_path / "my photos" / "mine.sample.png").exists() and atelier(line + "2")["steps"] == 2
 
@@ -122,6 +123,19 @@ def test_a_file_whose_name_is_not_text_still_gives_a_collage_that_saves(atelier)
     making.cutouts()[1].image.save(os.fsdecode(b"my photos/caf\xe9.png"))
     atelier("collage -o a.psd --patches 'my photos' --target cat.png --count 60 --steps 1 --artwork a.atelier")
     assert "caf?" in [cutout.name for cutout in core.load_artwork("a.atelier").layers[0].cutouts]
+
+
+def test_help_and_mistakes_are_answered_without_torch():
+    script = """
+import contextlib, sys
+from comfyui_atelier.core.cli import main
+for line in ("--help", "collage --help", "pain", "paint a.png", "paint a.png -o b.png --strokes 999999"):
+    with contextlib.suppress(SystemExit):
+        assert main(line.split()) == 1
+assert not {"torch", "numpy"} & sys.modules.keys()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0 and "--patches" in done.stdout and "50000" in done.stderr, done.stderr
 
 
 def signal_on_check(monkeypatch, numbers, ready):
@@ -175,6 +189,24 @@ def test_if_an_export_fails_the_artwork_is_kept_and_the_message_says_where(ateli
     assert len(core.load_artwork("out/a.atelier").layers[0]) == 20
 
 
+def test_several_pictures_are_painted_with_their_artworks_and_not_again_from_their_own_results(atelier, tmp_path):
+    line = f"paint 'my photos' cat.png -o 'my photos' --artwork works --medium watercolor {QUICK} --json"
+    assert [Path(each).name for each in atelier(line)["made"]] == ["gravel.png", "oval-2.png", "cat.png"]
+    assert sorted(path.stem for path in (tmp_path / "works").iterdir()) == ["cat", "gravel", "oval-2"]
+    assert Image.open("my photos/oval-2.png").mode == "RGBA"
+    again = atelier(line)
+    assert not again["made"] and len(again["skipped"]) == 3
+
+
+def test_a_painting_has_its_photographs_resolution_and_a_print_has_its_own(atelier):
+    Image.open("cat.png").save("cat.jpg", dpi=(240, 240))
+    atelier(f"paint cat.jpg -o a.tif --artwork a.atelier {QUICK}")
+    atelier("render a.atelier -o b.tif --size 60")
+    atelier("render a.atelier -o c.tif --print-size 1x0.5in")
+    assert [Image.open(f"{name}.tif").info["dpi"][0] for name in "abc"] == [240, 240, 300]
+    assert Image.open("c.tif").size == (300, 150)
+
+
 def test_a_folder_is_made_past_a_damaged_file_and_a_rerun_makes_only_what_changed(atelier, short_draft, tmp_path):
     short_draft((128, 1))
     line, photos, out = "imagine 'my photos' cat.png -o out --effort draft --json", tmp_path / "my photos", Path("out")
@@ -198,6 +230,8 @@ def test_a_folder_is_made_past_a_damaged_file_and_a_rerun_makes_only_what_change
 
 REFUSED = {
     "collage -o 'my photos/oval.png' --patches 'my photos' --target cat.png": "also an input",
+    "collage -o a.psd --target cat.png --size 16000 --count 20 --patch-size 5 --steps 100000": "megapixels",
+    "paint cat.png -o a.webp --size 16384 --strokes 20": "WEBP",
     "imagine 'my photos' cat.png -o a.png": "must be a folder",
     "imagine cat.png cat.png -o a.webp --size 16384": "WEBP",
     "render gone.atelier -o a.png --print-size 60x80": "unit",

@@ -1,1 +1,20 @@
-"""The commands, grouped as the nodes are. Each returns its results by name, the one to print first."""
+"""What each command of `grammar.py` does. Each returns its results by name, the one to print first."""
+
+from .collage import run_collage, run_patches
+from .demo import run_demo
+from .imagination import run_dirdist, run_imagine
+from .painting import run_decode, run_paint, run_revise, run_train
+from .render import run_render
+
+COMMANDS = {
+    "demo": run_demo,
+    "paint": run_paint,
+    "revise": run_revise,
+    "decode": run_decode,
+    "train": run_train,
+    "dirdist": run_dirdist,
+    "imagine": run_imagine,
+    "patches": run_patches,
+    "collage": run_collage,
+    "render": run_render,
+}

@@ -14,18 +14,11 @@ from ...painting.artist import load_artist
 from ...painting.media import DEFAULT_MEDIUM
 from ...painting.painter import paint
 from ...painting.settings import PaintSettings
-from ..arguments import (
-    FOLDER,
-    Commands,
-    add_command,
-    add_result,
-)
 from ..results import Results
 from ..terminal import TerminalStudio
 
 
 def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
-    """Make a painting, an inspired painting and a collage from built-in samples. No file is overwritten."""
     common, oil = {"seed": given.seed, "size": given.size}, load_artist(DEFAULT_MEDIUM)
     studio.compile()
 
@@ -43,9 +36,3 @@ def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
         "collage",
     )
     return {"output": str(given.output)}
-
-
-def register(commands: Commands) -> None:
-    one = add_command(commands, run_demo, None)
-    add_result(one, FOLDER, "DIR")
-    one.add_argument("--size", type=int, default=1024, help="The long side in px.")

@@ -1,9 +1,8 @@
 """The painting commands."""
 
 import json
-import re
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,7 +17,7 @@ from ...files.images import list_images, load_picture, read_dpi, save_picture
 from ...imaging.pictures import size_of
 from ...painting.artist import Artist, choose_artist, load_artist
 from ...painting.decoding import decode
-from ...painting.media import CLASSIC, DEFAULT_MEDIUM, MEDIA, medium_named
+from ...painting.media import DEFAULT_MEDIUM, medium_named
 from ...painting.painter import paint
 from ...painting.revising import medium_to_repaint, revise
 from ...painting.scans import with_brushes
@@ -29,19 +28,9 @@ from ...painting.training.settings import TrainSettings
 from ...runtime import limits
 from ...runtime.devices import pick_device
 from ...runtime.errors import AtelierError
-from ...runtime.settings import british
 from ...runtime.studio import Preview, Studio
-from ..arguments import (
-    PICTURE,
-    Commands,
-    add_command,
-    add_files,
-    add_picture_and_artwork,
-    add_result,
-)
-from ..batch import add_subjects, for_each_subject
-from ..options import path, read_settings
-from ..outputs import Output
+from ..batch import for_each_subject
+from ..options import read_settings
 from ..results import Results, check_result, optional_picture, save_results
 from ..terminal import TerminalStudio
 
@@ -66,7 +55,6 @@ def _artist(given: Namespace, medium: Medium | None = None) -> Artist:
 
 
 def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
-    """Paint a photograph, or several, with brush strokes."""
     settings, over = read_settings(given, PaintSettings), given.over and load_artwork(given.over)
     artist = _artist(given, medium_to_repaint(over) if settings.repaint and not given.artist else None)
     scans = [file for each in given.brush for file in (list_images(each) if each.is_dir() else [each])]
@@ -88,19 +76,16 @@ def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
 
 
 def run_revise(given: Namespace, studio: TerminalStudio) -> Results:
-    """Change a saved painting's light, relief, grain or ground."""
     studio.compile()
     return save_results(revise(load_artwork(given.painting), read_settings(given, ReviseSettings)), given, studio)
 
 
 def run_decode(given: Namespace, studio: TerminalStudio) -> Results:
-    """Recover the photograph that an artist sees in a painting."""
     seen = decode(load_picture(given.painting), _artist(given), read_settings(given, DecodeSettings), studio=studio)
     return {"output": str(save_picture(seen, given.output, dpi=read_dpi(given.painting)))}
 
 
 def run_train(given: Namespace, studio: TerminalStudio) -> Results:
-    """Invent a style from a folder of photographs. Run it again to resume; sample paintings go beside it."""
     settings, medium = read_settings(given, TrainSettings), _medium(given.medium)
     shown = -float(_SAMPLE_SECONDS)
 
@@ -134,48 +119,3 @@ def _process_group(studio: TerminalStudio) -> Iterator[int]:
         yield distributed.get_rank()
     finally:
         distributed.destroy_process_group()
-
-
-def register(commands: Commands) -> None:
-    one = add_command(commands, run_paint, PaintSettings)
-    add_subjects(one, "IMAGE", several=True)
-    add_picture_and_artwork(one)
-    add_files(one, focus="White on what should be painted from close by.", mask="White where paint belongs.")
-    add_files(one, over="An artwork to paint over.", paper="A scan of paper or canvas to paint on.")
-    about = "Strokes run at this angle, anticlockwise from level, or follow this picture's lines."
-    one.add_argument("--direction", type=_degrees_or_path, metavar="DEGREES|IMAGE", help=about)
-    about = "A scan of your own brush marks, or a folder of them; may repeat."
-    one.add_argument("--brush", type=path, action="append", default=[], metavar="FILE|DIR", help=about)
-    _add_artist(one)
-
-    add_picture_and_artwork(add_command(commands, run_revise, ReviseSettings, "painting"))
-
-    one = add_command(commands, run_decode, DecodeSettings, "painting")
-    add_result(one, PICTURE, "OUT.png")
-    _add_artist(one)
-
-    one = add_command(commands, run_train, TrainSettings, "photo_dir")
-    add_result(one, Output(), "OUT.safetensors")
-    _add_medium(one, DEFAULT_MEDIUM)
-    about = "A shipped or trained artist whose weights a new training begins with."
-    one.add_argument("--start", type=_name_or_path, metavar="NAME|PATH", help=about)
-
-
-def _name_or_path(text: str) -> str | Path:
-    return british(text) if british(text) in (*MEDIA, CLASSIC) else path(text)
-
-
-def _degrees_or_path(text: str) -> float | Path:
-    number = re.fullmatch(r"([-+]?\d+(?:[.,]\d+)?) ?(?:°|deg(?:rees)?)?", british(text).replace("−", "-"))
-    return float(number[1].replace(",", ".")) if number else path(text)
-
-
-def _add_medium(one: ArgumentParser, default: str | None = None) -> None:
-    about = f"{', '.join(MEDIA)}, or a JSON file of a medium's settings."
-    one.add_argument("--medium", type=_name_or_path, default=default, metavar="NAME|JSON", help=about)
-
-
-def _add_artist(one: ArgumentParser) -> None:
-    _add_medium(one)
-    about = f"A shipped artist, a trained one's file, or {CLASSIC}. Follows --medium."
-    one.add_argument("--artist", type=_name_or_path, metavar="NAME|PATH", help=about)
