@@ -1,4 +1,4 @@
-"""Makes the docs' pictures and the templates' thumbnails: `python benchmarks/gallery.py DATA [PART ...]`."""
+"""Makes the gallery and the banner: `python benchmarks/gallery.py DATA [PART ...]`."""
 
 import sys
 from pathlib import Path
@@ -8,9 +8,10 @@ from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
 from comfyui_atelier import core
-from comfyui_atelier.core.artwork import Blend
-from comfyui_atelier.core.imaging.pictures import cover, from_image, to_image
+from comfyui_atelier.core.imaging.pictures import blur, cover, from_image, luma, opaque, output_size, to_image
 from comfyui_atelier.core.imaging.samples import sample
+from comfyui_atelier.core.render.artworks import render_image
+from comfyui_atelier.core.render.view import View
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "build" / "benchmarks"  # left by the collage benchmarks
@@ -27,7 +28,7 @@ def sheet(name: str, cells: list[tuple[str, Tensor]], columns: int, size: tuple[
             (8, 6), label, "white", ImageFont.load_default(16), stroke_width=2, stroke_fill="black"
         )
         page.paste(cell, (index % columns * (width + gap), index // columns * (height + gap)))
-    page.save(ROOT / "docs" / "pictures" / f"{name}.jpg", quality=86)
+    page.save(ROOT / "docs" / "pictures" / f"{name}.jpg", quality=88)
 
 
 def thumbnail(template: str, *pictures: Tensor) -> None:
@@ -43,21 +44,86 @@ def painted(subject: Tensor, artist: core.Artist, **settings: object) -> Tensor:
     return core.render_artwork(core.paint(subject, artist, core.PaintSettings(**settings)))
 
 
+def detail(artwork: core.Artwork, size: int, x: float, y: float, side: int) -> Tensor:
+    """A square at 100% of a render of this size, around a place given in shares of its sides."""
+    height, width = canvas = output_size(artwork.size, size)
+    window = View(canvas, (side, side), round(y * height - side / 2), round(x * width - side / 2))
+    return from_image(render_image(artwork, size, window=window))
+
+
 def media(data: Path) -> None:
     subjects = {
-        "lake": photograph(data, "sherburne"),
-        "dog": photograph(data, "dog"),
-        "astronaut": from_image(sample("astronaut")),
+        "astronaut": (from_image(sample("astronaut"))[..., :400, 30:430], 0.49, 0.31),
+        "dog": (photograph(data, "dog"), 0.42, 0.42),
+        "lake": (photograph(data, "sherburne"), 0.38, 0.38),
     }
-    for name, subject in subjects.items():
-        subject = cover(subject, (512, 512))
-        paintings = [(medium, painted(subject, core.load_artist(medium), size=2048)) for medium in core.MEDIA]
-        top, left = {"lake": (520, 500), "dog": (560, 760), "astronaut": (260, 660)}[name]
-        crops = [
-            (f"{medium}, detail", picture[..., top : top + 480, left : left + 480]) for medium, picture in paintings
-        ]
-        sheet(name, [("photograph", subject), *paintings], 3, (560, 560))
-        sheet(f"{name}-details", crops, 5, (480, 480))
+    for name, (subject, x, y) in subjects.items():
+        subject = cover(subject, (min(subject.shape[2:]),) * 2)
+        artworks = {medium: core.paint(subject, core.load_artist(medium)) for medium in core.MEDIA}
+        paintings = [(medium, core.render_artwork(artwork, 1280)) for medium, artwork in artworks.items()]
+        sheet(name, [("photograph", subject), *paintings], 3, (640, 640))
+        details = [(medium, detail(artworks[medium], 2048, x, y, 480)) for medium in list(artworks)[:4]]
+        sheet(f"{name}-details", details, 4, (480, 480))
+        if name == "dog":
+            prints = [(medium, detail(artworks[medium], 9449, x, y, 960)) for medium in ("oil", "watercolour")]
+            sheet("print", prints, 2, (960, 960))
+
+
+def _drawn(*shapes: tuple[str, list[tuple[float, float]]]) -> Tensor:
+    """A mask of ellipses and lines, whose points are in shares of the side."""
+    page = Image.new("L", (512, 512))
+    for shape, points in shapes:
+        getattr(ImageDraw.Draw(page), shape)([(512 * x, 512 * y) for x, y in points], 255, width=5)
+    return from_image(page)[:, :1]
+
+
+def controls(data: Path) -> None:
+    dog, lake = (cover(photograph(data, name), (768, 768)) for name in ("dog", "sherburne"))
+    oil, watercolour, ink = map(core.load_artist, ("oil", "watercolour", "ink"))
+    head, eyes = _drawn(("ellipse", [(0.14, 0.1), (0.86, 0.9)])), _drawn(("ellipse", [(0.2, 0.27), (0.72, 0.53)]))
+    turns = torch.linspace(0, 16, 200)
+    spiral = _drawn(("line", [(0.6 + float(t * t.cos()) / 30, 0.25 + float(t * t.sin()) / 30) for t in turns]))
+    gravel = luma(from_image(sample("gravel")))
+    sponge = 1 - (8 * (gravel - 0.36)).clamp(0, 1) * blur(_drawn(("ellipse", [(0.3, 0.1), (0.7, 0.9)])), 8.0)
+    wall = 0.75 + 0.25 * from_image(sample("brick"))
+
+    def paint(subject: Tensor, artist: core.Artist, given: dict | None = None, **settings: object) -> core.Artwork:
+        return core.paint(subject, artist, core.PaintSettings(**settings), **given or {})
+
+    loose, wash = paint(dog, oil, looseness=1), paint(dog, watercolour, looseness=1)
+    sponged = oil.with_medium(core.with_brushes(oil.medium, [sponge.expand(-1, 3, -1, -1)]))
+    sheets = {
+        "looseness": {
+            "looseness 0": paint(dog, oil, looseness=0),
+            "looseness 1": loose,
+            "looseness 1, focus on the eyes": paint(dog, oil, {"focus": eyes}, looseness=1),
+        },
+        "edges": {
+            "vignette 0.7": paint(dog, watercolour, vignette=0.7),
+            "oil over watercolour, in an oval mask": paint(dog, oil, {"mask": head, "over": wash}),
+            "the same with a stencil": paint(dog, oil, {"mask": head, "over": wash}, edge="stencil"),
+        },
+        "direction": {
+            "direction 60": paint(lake, oil, {"direction": 60.0}, direction_strength=1),
+            "direction from a spiral": paint(lake, oil, {"direction": spiral}, direction_strength=1),
+            "sienna ink, 4,000 strokes, direction 45": paint(
+                dog, ink.with_medium(ink.medium.but(palette="sienna")), {"direction": 45.0}, strokes=4000
+            ),
+        },
+        "scans": {
+            "a brush scan": sponge,
+            "oil with that brush": paint(lake, sponged),
+            "watercolour on a picture of a wall": paint(lake, watercolour, {"paper": wall}, vignette=0.5),
+        },
+        "revising": {
+            "relief 0.6, lit from the right": core.revise(loose, core.ReviseSettings(relief=0.6, light=0)),
+            "a buff ground": core.revise(wash, core.ReviseSettings(ground="#e8d3a8")),
+            "the eyes repainted finer": paint(dog, oil, {"mask": eyes, "over": loose}, repaint=True, looseness=0),
+        },
+    }
+    for name, cells in sheets.items():
+        pictures = {label: e if isinstance(e, Tensor) else core.render_artwork(e, 1280) for label, e in cells.items()}
+        sheet(name, list(pictures.items()), 3, (640, 640))
 
 
 def learned(data: Path) -> None:
@@ -74,61 +140,23 @@ def inspirations(data: Path) -> None:
     paintings = [painted(dream, oil, strokes=6000, size=1000) for dream in dreams]
     rows = ("inspiration", textures), ("imagination", dreams), ("painting", paintings)
     sheet("inspirations", [(label, picture) for label, pictures in rows for picture in pictures], 4, (440, 440))
-    thumbnail("Four inspirations", *paintings)
-    thumbnail("Paint from an inspiration", dreams[0], paintings[0])
-
-
-def collages(data: Path) -> None:
-    def made(library: str, target: Tensor | None = None, **settings: object) -> Tensor:
-        cutouts = core.Library.from_folder(data / "patches" / library)
-        return core.render_artwork(core.make_collage(cutouts, core.CollageSettings(**settings), target=target).artwork)
-
-    dog = cover(photograph(data, "dog"), (512, 512))
-    blends = [(blend, made("fruit", dog, blend=blend)) for blend in Blend.__args__]
-    sheet("blends", [("target", dog), *blends], 3, (560, 560))
-    few, many = (
-        made("plants", prompt="a bull", count=40),
-        core.load_picture(RESULTS / "a bull 0 default.png"),
-    )
-    sheet("counts", [("40 patches", few), ("300 patches", many)], 2, (840, 840))
-
-
-def prompts(_: Path) -> None:
-    from collage import JOBS, UNSEEN
-
-    pictures = {prompt: core.load_picture(RESULTS / f"{prompt}.png") for prompt in UNSEEN}
-    sheet("prompts", list(pictures.items()), 5, (400, 400))
-    tuned = [(prompt, core.load_picture(RESULTS / f"{prompt} 0 default.png")) for prompt in list(JOBS)[:2]]
-    sheet("close", tuned, 2, (1024, 1024))
-    sheet("landscape", [("", core.load_picture(RESULTS / "composition.png"))], 1, (1024, 1024))
-    thumbnail("Collage from a prompt", pictures["a teapot"])
-    thumbnail("Edit a collage", pictures["a sailing ship"])
 
 
 def banner(data: Path) -> None:
+    subjects = (
+        from_image(sample("astronaut"))[..., :400, 30:430],
+        photograph(data, "sherburne"),
+        photograph(data, "dog"),
+    )
     cells = [
-        painted(cover(photograph(data, name), (576, 576)), core.load_artist(medium), size=800)
-        for name, medium in (("dog", "oil"), ("sherburne", "watercolour"))
+        (medium, painted(cover(subject, (768, 768)), core.load_artist(medium), size=960))
+        for subject, medium in zip(subjects, ("oil", "watercolour", "ink"), strict=True)
     ]
-    cells += [
-        painted(from_image(sample("astronaut")), core.load_artist("ink"), size=800),
-        core.load_picture(RESULTS / "a teapot.png"),
-    ]
-    sheet("banner", list(zip(("oil", "watercolour", "ink", "a teapot, from fruit"), cells, strict=True)), 4, (480, 480))
+    collage = opaque(core.load_picture(RESULTS / "a rooster 0.png"))
+    sheet("banner", [*cells, ("a collage of a rooster", collage)], 4, (480, 480))
 
 
-def thumbnails(_: Path) -> None:
-    coffee, astronaut, ink = from_image(sample("coffee")), from_image(sample("astronaut")), core.load_artist("ink")
-    thumbnail("Paint a photograph", painted(coffee, core.load_artist("oil")))
-    drawing = painted(astronaut, ink, effort="instant", size=1024)
-    thumbnail("Decode a painting", drawing, core.decode(drawing, ink))
-    wash = core.paint(coffee, core.load_artist("watercolour"), core.PaintSettings(strokes=300))
-    pasted = core.make_collage(None, core.CollageSettings(count=160, steps=150), target=coffee, resume=wash).artwork
-    lines = core.PaintSettings(strokes=2500, broadest=0.5, finest=0.5)
-    thumbnail("Mixed media", core.render_artwork(core.paint(coffee, ink, lines, over=pasted)))
-
-
-PARTS = {part.__name__: part for part in (media, learned, inspirations, collages, prompts, banner, thumbnails)}
+PARTS = {part.__name__: part for part in (media, controls, learned, inspirations, banner)}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

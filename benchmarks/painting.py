@@ -15,6 +15,7 @@ from comfyui_atelier.core.imaging.samples import sample
 from comfyui_atelier.core.objectives.pixels import psnr
 from comfyui_atelier.core.painting.loss import PaperLoss
 from comfyui_atelier.core.painting.networks import Decoder
+from comfyui_atelier.core.painting.tones import in_key
 
 CPU = core.Studio("cpu")
 # Trained as weights/README.md says, and not shipped.
@@ -51,8 +52,7 @@ def run(data: Path, y: float) -> None:
     large = photographs(data, 1024)[4]
     for name in core.MEDIA:
         took = seconds(lambda name=name: painted(large, core.load_artist(name)), 1) / y
-        target = ("20 Y", took <= 20) if name == "oil" else ()
-        row(f"a 1024² `{name}` painting on defaults", f"{took:.1f} Y", *target)
+        at_most(f"a 1024² `{name}` painting on defaults", took, 4 if name == "oil" else 8, "Y")
 
     training = core.Photographs.from_pictures(torch.cat(subjects))
     with tempfile.TemporaryDirectory() as folder:
@@ -78,12 +78,16 @@ def best_blur_and_colour_map(painting: Tensor, subject: Tensor) -> float:
     return min(errors)
 
 
+def decoder_error(artist: core.Artist, paintings: list[Tensor], subjects: list[Tensor]) -> float:
+    return float((core.decode(torch.cat(paintings), artist, studio=CPU) - torch.cat(subjects)).abs().mean())
+
+
 def styles(data: Path, _: float) -> None:
     subjects = photographs(data)
     for name in core.MEDIA:
         artist = core.load_artist(name)
         paintings = [painted(subject, artist, effort="instant") for subject in subjects]
-        ours = float((core.decode(torch.cat(paintings), artist, studio=CPU) - torch.cat(subjects)).abs().mean())
+        ours = decoder_error(artist, paintings, subjects)
         for fitted_to, theirs in (
             ("all", best_blur_and_colour_map(torch.cat(paintings), torch.cat(subjects))),
             ("each", statistics.mean(map(best_blur_and_colour_map, paintings, subjects))),
@@ -93,7 +97,8 @@ def styles(data: Path, _: float) -> None:
     def loss(artist: core.Artist) -> float:
         side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU)[1]
         decoder, some = functools.partial(decoder, medium=artist.medium), subjects[::4]
-        judges = (PaperLoss(resize(subject, (side, side)), artist.medium, 1.0) for subject in some)
+        small = [resize(subject, (side, side)) for subject in some]
+        judges = (PaperLoss(subject, in_key(subject, artist.medium), artist.medium, 1.0) for subject in small)
         return statistics.mean(
             float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, some, strict=True)
         )

@@ -15,6 +15,7 @@ import growth
 import imagination
 import looks
 import painting
+import polishing
 import renderer
 import torch
 from measuring import yardstick
@@ -23,6 +24,7 @@ SECTIONS = {
     "renderer": renderer.run,
     "painting": painting.run,
     "styles": painting.styles,
+    "polishing": polishing.run,
     "likeness": looks.likeness,
     "proof": looks.proof,
     "cutouts": cutouts.run,
