@@ -104,3 +104,17 @@ def test_ink_keeps_its_tones_in_any_colour_at_any_count(ink, strokes, painted):
 def test_inks_paper_is_the_same_for_every_subject(painted):
     first, second = (painted("ink", making.photo(name), strokes=20).background for name in ("coffee", "rocket"))
     assert first == second
+
+
+def test_a_watercolour_reserves_a_light_that_is_too_small_to_paint_round(painted):
+    subject = torch.full((1, 3, 384, 384), 0.15)
+    subject[..., 191:194, 191:194] = 1
+    picture = luma(render_artwork(painted("watercolour", subject, effort="quick")))[0, 0]
+    assert picture[192, 192] > 0.75 > 0.5 > picture[192, 200]
+
+
+def test_a_vignette_spares_a_head_at_the_edge(painted):
+    subject = ASTRONAUT[..., 60:360, 160:460]
+    picture = render_artwork(painted("oil", subject, vignette=1.0, strokes=600))
+    brow = (..., slice(18, 30), slice(40, 70))
+    assert (picture[brow].mean((2, 3)) - subject[brow].mean((2, 3))).abs().max() < 0.12
