@@ -80,7 +80,7 @@ def _drawn(*shapes: tuple[str, list[tuple[float, float]]]) -> Tensor:
 def controls(data: Path) -> None:
     dog, lake = (cover(photograph(data, name), (768, 768)) for name in ("dog", "sherburne"))
     oil, watercolour, ink = map(core.load_artist, ("oil", "watercolour", "ink"))
-    head, eyes = _drawn(("ellipse", [(0.14, 0.1), (0.86, 0.9)])), _drawn(("ellipse", [(0.2, 0.27), (0.72, 0.53)]))
+    head, collar = _drawn(("ellipse", [(0.14, 0.1), (0.86, 0.9)])), _drawn(("ellipse", [(0.62, 0.5), (0.98, 0.99)]))
     turns = torch.linspace(0, 16, 200)
     spiral = _drawn(("line", [(0.6 + float(t * t.cos()) / 30, 0.25 + float(t * t.sin()) / 30) for t in turns]))
     gravel = luma(from_image(sample("gravel")))
@@ -96,7 +96,7 @@ def controls(data: Path) -> None:
         "looseness": {
             "looseness 0": paint(dog, oil, looseness=0),
             "looseness 1": loose,
-            "looseness 1, focus on the eyes": paint(dog, oil, {"focus": eyes}, looseness=1),
+            "looseness 1, focus on the collar": paint(dog, oil, {"focus": collar}, looseness=1),
         },
         "edges": {
             "vignette 0.7": paint(dog, watercolour, vignette=0.7),
@@ -118,7 +118,7 @@ def controls(data: Path) -> None:
         "revising": {
             "relief 0.6, lit from the right": core.revise(loose, core.ReviseSettings(relief=0.6, light=0)),
             "a buff ground": core.revise(wash, core.ReviseSettings(ground="#e8d3a8")),
-            "the eyes repainted finer": paint(dog, oil, {"mask": eyes, "over": loose}, repaint=True, looseness=0),
+            "the collar repainted finer": paint(dog, oil, {"mask": collar, "over": loose}, repaint=True, looseness=0),
         },
     }
     for name, cells in sheets.items():

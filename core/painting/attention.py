@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..artwork import Medium
 from ..imaging.faces import Face, find_faces
 from ..imaging.pictures import Size, blur, luma, resize, shrink, size_of, with_long_side
 from .scene import Box
@@ -22,6 +23,7 @@ _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.1
 _LESSER_FACE = 0.5, 0.7  # one that has under these shares of the surest face's side and votes is taken for an error
 _SUBJECT_RADIUS = 0.2  # of the close-up that a picture with no face gets, as a share of the short side
 _SUBJECT_WEIGHT = 0.7  # of that close-up, beside a face's
+_LARGE_HEAD = 0.12  # of the picture; lines and dabs can't cover one twice, so only its features get a close-up
 _CONTEXT = 1.35  # a close-up is judged in a window this much larger than it, so that no stroke strays unseen
 _MOST_CLOSE_UPS = 8
 
@@ -40,9 +42,9 @@ class Attention(NamedTuple):
     skin: Tensor | None = None
 
 
-def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, emphasis: float) -> Attention:
+def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, medium: Medium) -> Attention:
     """Faces and the subject are sought only with some `emphasis`. What `focus` marks always gets close-ups."""
-    size = with_long_side(size_of(subject), _SIDE)
+    size, emphasis = with_long_side(size_of(subject), _SIDE), medium.emphasis
     importance, close_ups, skin = subject.new_zeros(1, 1, *size), list[CloseUp](), None
     allowed = 1.0 if mask is None else resize(mask, size)
     if focus is not None:
@@ -56,9 +58,10 @@ def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, emphasis:
         for face, head in zip(faces, heads, strict=True):
             if head.max() > 0.5:
                 features = torch.stack([_ellipse(face, each, size) for each in _FEATURES]).amax(0).to(head.device)
-                close_ups.append(_close_up(head, features, emphasis))
+                large = medium.goal == "style" and head.mean() > _LARGE_HEAD
+                close_ups.append(_close_up(features * allowed if large else head, features, emphasis))
         skin = torch.stack(heads).amax(0) if heads else None
-        if not close_ups:
+        if not close_ups and medium.goal != "style":
             close_ups.append(_close_up(_around_the_peak(salient) * allowed, salient, _SUBJECT_WEIGHT * emphasis))
         importance = importance.maximum(emphasis * (salient if skin is None else (0.7 * salient).maximum(skin)))
     kept = tuple(each for each in close_ups if each.area)[:_MOST_CLOSE_UPS]

@@ -24,7 +24,7 @@ from .technique import lay_pass
 _PREVIEW_SIDE = 384
 _LEAST_FOR_ONE, _MOST_FOR_ONE, _MOST_FOR_ALL = 0.12, 0.3, 0.5  # a close-up's share of the strokes
 _SHARE_A_SIDE = 0.7  # what that gains for each unit of its side
-_ACCENT = {"over": 0.8, "glaze": 0.35}  # the amount of an unsharp mask, for an ink and for a glaze
+_ACCENT = {"over": 0.8, "glaze": 0.15}  # the amount of an unsharp mask, for an ink and for a glaze
 _ACCENT_REACH, _ACCENT_SIDE = 0.05, 2048  # its σ, in sides of the close-up, and the px that it works at
 _CLOSE_UP_PASSES = 4
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
@@ -42,9 +42,7 @@ def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Stud
         if count
     ]
     if parts and tones.only_adds(medium):
-        size = size_of(attention.close_ups[0].focus)
-        places = torch.stack([resize(part.focus, size) for part, _ in parts if part.focus is not None]).amax(0)
-        scene = replace(scene, reserved=places)
+        scene = replace(scene, reserved=_reserved(scene, medium, attention.close_ups, counts))
     parts.insert(0, (scene, medium.strokes - first.shape[1] - sum(counts)))
 
     done = 0
@@ -68,8 +66,22 @@ def _close_up_counts(close_ups: Sequence[CloseUp], strokes: int, scene: Scene) -
     return [count * (count >= LEAST_STROKES) for count in counts]
 
 
+def _spacing(scene: Scene, close_up: CloseUp, count: int) -> float:
+    return min(math.sqrt(close_up.area / max(count, 1)), _CLOSE_UP_SPACING * scene.spacing)
+
+
+def _reserved(scene: Scene, medium: Medium, close_ups: Sequence[CloseUp], counts: Sequence[int]) -> Tensor:
+    """What is left for the close-ups. A wash can be as dark as it likes, but lines can fill only so much."""
+    places = []
+    for each, count in zip(close_ups, counts, strict=True):
+        filled = count * _spacing(scene, each, count) ** 2 / each.area
+        share = bool(count) if medium.compositor == "glaze" else filled
+        places.append(share * resize(each.focus, size_of(close_ups[0].focus)))
+    return torch.stack(places).amax(0)
+
+
 def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scene:
-    spacing = min(math.sqrt(close_up.area / max(count, 1)), _CLOSE_UP_SPACING * scene.spacing)
+    spacing = _spacing(scene, close_up, count)
     if tones.only_adds(medium):  # which can't restate a light or a dark, and so draws both more boldly
         subject, side = shrink(scene.subject, _ACCENT_SIDE), math.sqrt(close_up.area)
         detail = luma(subject - blur(subject, _ACCENT_REACH * side * max(size_of(subject))))

@@ -13,7 +13,7 @@ from .scene import Scene
 
 _SIDE = 384  # px at which an edge is measured
 _SCALES = (1.0, 0.8, 0.62, 0.48, 0.36, 0.26, 0.18, 0.1)  # of a stroke, tried in turn until it fits
-_SPILL = 0.45  # spacings that a stroke may pass the edge by, at most; each has its own share of that
+_SPILL = 0.6  # spacings that a stroke may pass the edge by, at most; each has its own share of that
 _WELL_INSIDE = 0.04  # of the long side
 _DEEPEST_VIGNETTE = 0.2  # of the short side, from the middle of each edge
 _SQUAREST, _ROUNDEST = 24.0, 2.2  # a vignette is a superellipse with a power between these

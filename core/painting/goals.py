@@ -25,6 +25,7 @@ from .relocation import relocate
 from .scene import Scene, as_fitted
 from .schedule import Pass
 from .settings import PaintSettings
+from .subject import both
 from .technique import Laid, lay_pass
 from .tones import up_to_wash
 
@@ -101,15 +102,15 @@ class _Refinement:
         self.strokes = torch.cat([each.strokes for each in stage.laid], 1)
         self.limits = constraints.bounds(medium, torch.cat([each.brush for each in stage.laid], 1))
         self.subject, self.target = (
-            scene.within_mask(view.fitted(scene.subject), view).contiguous(),
+            scene.within_mask(view.fitted(scene.subject), medium, view).contiguous(),
             scene.target(medium, view),
         )
         with torch.no_grad():
             under = scene.canvas(stage.earlier, medium, view).contiguous()
         self.weight = None if scene.importance is None else 1 + _IMPORTANCE_WEIGHT * view.fitted(scene.importance)
         if scene.focus is not None:
-            inside = _UNFOCUSED_WEIGHT + view.fitted(scene.focus)
-            self.weight = inside if self.weight is None else self.weight * inside
+            self.weight = both(self.weight, _UNFOCUSED_WEIGHT + view.fitted(scene.focus))
+        self.weight = both(self.weight, scene.judged(medium, view))
         stencil = None
         if scene.mask is not None and scene.clearance is None:
             stencil = view.fitted(scene.mask), self.target  # outside it shows the target, which no stroke can improve

@@ -15,8 +15,9 @@ from .scene import Scene
 
 _UNDERPAINTING_SHARE, _MOST_UNDERPAINTING = 0.05, 200  # of the strokes
 # An underpainting's strokes, in cells of their grid. They overlap so far that no ground is left bare.
-_WIDTH, _LENGTH, _JITTER, _SOFTNESS = 0.85, 0.8, 0.3, 0.8
-_THIN = -0.9  # impasto
+_WIDTH, _LENGTH, _JITTER, _SOFTNESS = 0.95, 1.1, 0.55, 0.4
+_THIN = -0.78  # impasto
+_FAN = 1.0  # radians over which the strokes are turned, so that their ends make no grid
 
 
 def choose_ground(network: ArtistNetwork | None, medium: Medium, subject: Tensor) -> Tensor:
@@ -40,7 +41,7 @@ def underpainting(medium: Medium, scene: Scene, generator: torch.Generator) -> T
     across, down = (
         (torch.arange(n, device=device) + 0.5) * (side / n) for n, side in ((columns, width), (rows, height))
     )
-    uniform = torch.rand(batch, rows * columns, 4, generator=generator, device=device)
+    uniform = torch.rand(batch, rows * columns, 5, generator=generator, device=device)
     points = torch.cartesian_prod(across, down) + (uniform[..., :2] - 0.5) * (_JITTER * cell)
     points = points.take_along_dim(uniform[..., 2:3].argsort(1), 1)
 
@@ -51,11 +52,8 @@ def underpainting(medium: Medium, scene: Scene, generator: torch.Generator) -> T
     fixed = {Stroke.LENGTH: _LENGTH * cell, Stroke.WIDTH: _WIDTH * cell, Stroke.OPACITY: 1.0}
     fixed |= {Stroke.SOFTNESS: _SOFTNESS, Stroke.IMPASTO: _THIN}
     strokes = constant(tuple(fixed.get(c, 0.0) for c in range(Stroke.COLUMNS)), device).repeat(batch, rows * columns, 1)
-    strokes[..., :2], strokes[..., Stroke.ANGLE], strokes[..., Stroke.SEED] = (
-        points,
-        sin.atan2(cos) / 2,
-        uniform[..., 3],
-    )
+    strokes[..., :2], strokes[..., Stroke.SEED] = points, uniform[..., 3]
+    strokes[..., Stroke.ANGLE] = sin.atan2(cos) / 2 + _FAN * (1 - scene.guidance) * (uniform[..., 4] - 0.5)
     strokes[..., Stroke.COLOUR] = read(blur(subject, 1.5), points[:, :, None], scene.extent)[:, :, 0]
     if scene.mask is not None:
         strokes = strokes[:, scene.at(scene.mask, points[:, :, None])[0, :, 0] > 0.5]

@@ -27,7 +27,7 @@ _MEDIA = {
         strokes=11000, passes=6, broadest=1.2, finest=0.34, emphasis=0.7, key=0.3, distance=0.45, goal="style",
         pressure=1.12, shortest=1, longest=1.5, curvature=0.1, taper=0.1, swell=0.05, min_opacity=0.9, fade=0,
         palette="#faf4e0 #d4ccdc #f4d468 #f0bc98 #e8883c #c83c30 #b88060 #6c3c34 "
-        "#a4b860 #487850 #a8d0e0 #6890c8 #3c5498 #a08cac #284444 #201c34",
+        "#a4b860 #487850 #a8d0e0 #6890c8 #3c5498 #a08cac #8c7468 #201c34",
         broken_colour=1, wilfulness=0.5,
         texture="bristle", streaks=0.12, fray=0.2, dryness=0.1, relief=0.15, resolution=1600,
     ),

@@ -60,7 +60,7 @@ def paint(
     medium, paper = (medium, None) if paper is None else with_paper(medium, paper)
     if medium.compositor == "glaze":
         given = given._replace(picture=exposed_for_paper(given.picture))
-    attention = attend(given.picture, given.focus, region, medium.emphasis)
+    attention = attend(given.picture, given.focus, region, medium)
     brushed, stencil = _edges(given, medium, settings, attention.skin, framed=over is None)
 
     if settings.repaint:

@@ -21,6 +21,7 @@ Box = tuple[float, float, float, float]  # left, top, right and bottom, in artwo
 
 _LIGHT_REACH = 4  # px
 _INK_RESERVED = 0.85  # the share of its ink that a close-up's place is left without
+_FREE_EDGE = 0.7  # spacings on each side of a brushed edge, where strokes stay as they were laid
 _MOST_PIXELS, _LEAST_SIDE = 2048**2, 8
 
 
@@ -68,7 +69,7 @@ class Scene:
 
     def target(self, medium: Medium, view: View) -> Tensor:
         """What the painting should look like from a step back."""
-        target = self.within_mask(tones.in_key(view.fitted(self.subject), medium), view)
+        target = self.within_mask(tones.in_key(view.fitted(self.subject), medium), medium, view)
         if self.reserved is None:
             return target
         if medium.compositor == "glaze":  # the lightest tone nearby, so that flat passages need no join
@@ -77,11 +78,22 @@ class Scene:
             clean = torch.lerp(target, view.fitted(self.under), _INK_RESERVED)
         return torch.lerp(target, clean, view.fitted(self.reserved))
 
-    def within_mask(self, picture: Tensor, view: View) -> Tensor:
+    def within_mask(self, picture: Tensor, medium: Medium, view: View) -> Tensor:
         """Past a brushed edge, what is wanted is the ground as it is."""
         if self.mask is None or self.clearance is None:
             return picture
-        return torch.lerp(view.fitted(self.under), picture, view.fitted(self.mask))
+        wanted = self.mask if tones.only_adds(medium) else (self._from_the_edge() + 2).clamp(0, 1)
+        return torch.lerp(view.fitted(self.under), picture, view.fitted(wanted))
+
+    def judged(self, medium: Medium, view: View) -> Tensor | None:
+        """Little along a brushed edge, which opaque paint would otherwise trace as neatly as a stencil."""
+        if self.clearance is None or tones.only_adds(medium):
+            return None
+        return view.fitted((self._from_the_edge().abs() - 1).clamp(0.01, 1))
+
+    def _from_the_edge(self) -> Tensor:
+        assert self.clearance is not None
+        return self.clearance / (_FREE_EDGE * self.spacing)
 
     def canvas(self, passes: Sequence[Tensor], medium: Medium, view: View) -> Tensor:
         """The painting so far, unlit."""

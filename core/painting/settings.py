@@ -7,7 +7,7 @@ from ..runtime import limits
 from ..runtime.settings import ColourText, Settings, seed_setting, setting
 
 LEAST_STROKES = 10  # that are worth laying, unless fewer are asked for
-_LOOSE_TO_TIGHT = 6.0  # how many times more strokes the tightest painting has than the loosest
+_LOOSE_TO_TIGHT = 10.0  # how many times more strokes the tightest painting has than the loosest
 
 
 class PaintSettings(Settings):

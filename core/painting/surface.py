@@ -11,7 +11,7 @@ from .constraints import with_columns
 from .scene import Scene
 
 _IN_THE_DARKS, _IN_THE_LIGHTS = 0.6, 1.1  # thickness, as a share of the usual
-_ON_HIGHLIGHTS = 9.0  # the thickness gained by a stroke for each unit of tone that it stands above its surroundings
+_ON_HIGHLIGHTS = 6.0  # the thickness gained by a stroke for each unit of tone that it stands above its surroundings
 _THICKEST, _ON_SKIN = 2.2, 0.55
 _FINE_ON_SKIN = 0.12  # spacings; a broader stroke is laid that much thinner there, or it would read as a scar
 _SURROUNDINGS = 64, 3.0  # px, and the blur at that size

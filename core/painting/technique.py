@@ -103,6 +103,8 @@ def _look(
         mixing = medium.distance * scene.spacing * view.scale
         seen = blur(canvas, mixing)
         error = tones.improvable(blur(subject, mixing / 2), seen, medium)
+        if (judged := scene.judged(medium, view)) is not None:
+            error = error * judged
         need = blur(error, max(_NEED_BLUR * this.width * view.scale, _LEAST_NEED_BLUR))
         logits = starts.classic_logits(need, this, starts.covers(this, medium, scene))
         directions, features = brush.natural_directions(subject), None

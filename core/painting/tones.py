@@ -14,7 +14,8 @@ _LIGHT_PAPER, _DARK_PAPER = (0.96, 0.95, 0.915), (0.07, 0.07, 0.08)
 _BARE_INK, _FULL_INK = 0.07, 0.95  # lights within this of the paper get no ink; and even the darks are made of lines
 _DARKEST_PAINT, _LIGHTEST_PAINT = 0.025, 0.965  # no pigment is pure, and the light on its ridges needs the room
 _RICHNESS = 1.12  # of thick paint's colours, beside a photograph's
-_VIBRANCE, _SHADOW = 0.12, (0.07, 0.075, 0.12)  # what a weak colour gains in a glaze, and a dark one
+_DILUTION = 0.8  # of the strongest colours in a glaze, or skin would turn orange
+_VIBRANCE, _SHADOW = 0.3, (0.07, 0.075, 0.12)  # what a weak colour gains in a glaze, and a dark one
 _BARE, _DARKEST_WHITE = 0.05, 0.8  # the share of a glazed picture that is left as paper, unless it is darker than this
 _FIRST_DENSITY, _LAST_DENSITY = 0.5, 4.0  # the most that the first wash and the last can add
 
@@ -51,9 +52,9 @@ def _in_ink(subject: Tensor, ink: Rgb, paper: Rgb) -> Tensor:
 
 
 def _glazed(subject: Tensor, paper: Rgb) -> Tensor:
-    """Weak colours are strengthened, and shadows are colours, not blacks."""
+    """Strong colours are diluted and weak ones strengthened, and shadows are colours, not blacks."""
     tone = luma(subject)
-    chroma = (subject - tone) * (1 + _VIBRANCE / (1 + 6 * (subject - tone).abs().amax(1, keepdim=True)))
+    chroma = (subject - tone) * (_DILUTION + _VIBRANCE / (1 + 6 * (subject - tone).abs().amax(1, keepdim=True)))
     glazed = torch.lerp(tone + chroma, torch.ones_like(tone), per_channel(_SHADOW, subject) * (1 - tone) ** 3)
     return _within_white(glazed.clamp(min=0)) * per_channel(paper, subject)
 

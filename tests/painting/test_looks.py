@@ -118,3 +118,9 @@ def test_a_vignette_spares_a_head_at_the_edge(painted):
     picture = render_artwork(painted("oil", subject, vignette=1.0, strokes=600))
     brow = (..., slice(18, 30), slice(40, 70))
     assert (picture[brow].mean((2, 3)) - subject[brow].mean((2, 3))).abs().max() < 0.12
+
+
+def test_ink_keeps_its_tone_inside_a_large_focus(painted):
+    grey = torch.full((1, 3, 256, 256), 0.4)
+    picture = render_artwork(painted("ink", grey, focus=from_image(making.left_half()), strokes=2000))
+    assert abs(picture[..., 20:100].mean() - picture[..., 156:236].mean()) < 0.1
