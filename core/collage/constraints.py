@@ -40,7 +40,7 @@ class Constraints:
 
     def tints(self) -> tuple[float, float]:
         shading = min(self.settings.recolour / _SHADING, 1)
-        return 1 - 0.72 * shading - 0.22 * self.hue_freedom, 1 + 0.25 * shading + 0.5 * max(
+        return 1 - 0.72 * shading - 0.22 * self.hue_freedom, 1 + 0.16 * shading + 0.5 * max(
             self.settings.recolour - _SHADING, 0
         )
 

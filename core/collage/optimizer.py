@@ -43,7 +43,7 @@ from .starts.search import first_patches
 from .task import Task
 
 _LEAST_SIDE, _MOST_SIDE = 320, 896  # px of the square that has the area at which a collage is judged
-_SIZE, _SHADOW = 1024, 0.55  # where nothing is resumed
+_SIZE, _SHADOW = 1024, 0.7  # where nothing is resumed
 _PAPER = (0.9, 0.88, 0.84)
 _ZOOM, _NOISE, _AVERSION = (0.65, 1.2), 0.25, 0.3  # of the critic's views
 _PROMPT_STEPS, _PICTURE_STEPS, _RANDOM_STEPS = 30, 100, 500

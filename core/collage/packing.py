@@ -33,7 +33,7 @@ _AT_ONCE = 6  # places taken from one survey
 _TEXTURE = 0.55  # how much of its own light and shade a cut-out is judged with. At 1 the plainest always wins.
 # Gains and prices, in squared error for each pixel.
 _GAP, _GAP_AT_OUTLINE, _SPILL = 0.045, 0.1, 0.35
-_HIDING, _BURYING = 0.024, 0.5  # covering a piece at all, and covering one that has little left to show
+_HIDING, _BURYING = 0.024, 0.9  # covering a piece at all, and covering one that has little left to show
 _REUSE, _TWIN, _ALONG_FORMS, _RESHADING = 0.006, 0.006, 0.008, 0.03
 _LACY = 0.25  # how much an intricate outline counts as texture
 _CALM, _CALM_FROM = 0.8, 0.6  # how much a cut-out's own texture counts against it, and from what weight

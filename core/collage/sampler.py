@@ -17,7 +17,7 @@ _LARGEST = 0.22  # the share of a packing's pieces that would fill it, if all we
 _COVER, _FIGURE_COVER = 4.0, 1.5  # how many times over the squares of a random start cover the canvas
 _LEAST_NATURAL = 0.05  # of the typical size: a smaller patch could not be seen
 _UPRIGHT = 0.1  # radians either way, as prints lie when they are pasted by hand
-_FAIR_SHARE = 0.052  # of a collage, for any one cut-out of a large library
+_FAIR_SHARE = 0.05  # of a collage, for any one cut-out of a large library
 
 
 class Sampler:

@@ -34,7 +34,7 @@ class CollageSettings(Settings):
         "rgb", "Recolour by three multipliers, or by hue, saturation and value.", advanced=True
     )
     shadow: float = setting(
-        -1.0, "The shadow that paper casts. -1 keeps a resumed collage's, or is 0.55.", -1, 1, advanced=True
+        -1.0, "The shadow that paper casts. -1 keeps a resumed collage's, or is 0.7.", -1, 1, advanced=True
     )
     ground: ColourText = setting(
         "", "The background's colour. Empty chooses one that suits the picture.", advanced=True

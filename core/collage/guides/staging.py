@@ -16,26 +16,29 @@ from ...imaging.pictures import blur, luma, per_channel, size_of
 from .guide import Guide, mean_within
 
 # Ellipses on a face, in its sides: how far down the centre is, the half-width and the half-height.
-_HEAD, _SKIN, _EYES, _MOUTH = (-0.1, 0.8, 1.0), (0, 0.5, 0.62), (-0.17, 0.44, 0.17), (0.31, 0.27, 0.17)
+_HEAD, _SKIN, _EYES, _MOUTH = (-0.1, 0.8, 1.0), (0, 0.5, 0.62), (-0.17, 0.44, 0.17), (0.33, 0.27, 0.14)
 _AROUND = 0.15  # a margin, without which a face that fills the picture is not found
 _FACE, _BESIDE_A_FACE = 0.25, 0.25  # the least focus on a face; how much of their own the features around it keep
 
 _LIT, _MOST_EXPOSURE = 0.85, 1.28  # the tone that a subject's lights are raised to: darkened cut-outs can't be named
 _SURROUNDINGS = 0.8  # their exposure beside a face's
 _SHADOWS, _BLACK = 0.5, 0.05  # how much the darkest tones are brightened, and what black is raised to
-_CLARITY, _HEAD_CLARITY = 0.45, 1.0  # gains on local contrast; the second draws the nose and the jaw
+_CLARITY, _HEAD_CLARITY = 0.45, 1.15  # gains on local contrast; the second draws the nose and the jaw
 _VIVID = 1.2  # the gain on colour, which keeps greys from drawing cut-outs of every hue
 _WARMTH = (0.05, -0.03, -0.05)  # of skin, which is better made of peaches than of green grapes
 
 _FEATURE_SIZE, _UNKNOWN_FACE = 0.06, 0.5  # an iris's radius in face sides; the side assumed where none is found
-_EYE_SHARE, _LIP_SHARE, _SPOT_SHARE = 0.11, 0.26, 0.025  # of the areas that they are looked for in
+_EYE_SHARE, _LIP_SHARE, _SPOT_SHARE = 0.105, 0.24, 0.025  # of the areas that they are looked for in
+_WHITE, _IRIS = (0.008, 0.1, 0.032), (0, 0.042, 0.044)  # ellipses about a pupil
+_PUPIL, _PUPIL_DOUBT, _SCLERA = 0.21 - 0.14j, 0.09, 0.6  # its usual place, how far it strays; how white an eye is
 _THINNEST = 0.005  # σ, of the canvas: a finer line could not be made of cut-outs
-_DRAWN, _LIPS = 0.4, (0.62, 0.1, 0.12)  # the tone of an eye beside its own, and the colour of a mouth
+_DRAWN, _LIPS = 0.4, (0.5, 0.09, 0.1)  # the tone of an eye beside its own, and the colour of a mouth
 
 
 def staged(guide: Guide, picture: Tensor) -> Guide:
     """`picture` is the guide's own, over white."""
-    heads, skin, eyes, mouths = _faces(picture) * guide.alpha
+    faces = _faces(picture)
+    heads, skin, eyes, mouths = (_on_each(faces, part) * guide.alpha for part in (_HEAD, _SKIN, _EYES, _MOUTH))
     colour, tone, side = guide.colour, luma(guide.colour), max(size_of(picture))
     has_face = bool((eyes > 0.5).any() and (mouths > 0.5).any())
     subject = skin if has_face else _middle(tone) * guide.alpha
@@ -53,12 +56,18 @@ def staged(guide: Guide, picture: Tensor) -> Guide:
     if has_face:
         redness = (colour[:, :1] - colour[:, 1:2]) / (tone + 0.1)
         lips = _strongest(depth + (redness - mean_within(redness, skin, 3 * reach)), mouths, _LIP_SHARE, 0.05)
-        dark = _strongest(depth, eyes, _EYE_SHARE, 0.08)
+        pupils = _about_pupils(faces, blur(depth, reach / 2))
+        whites, irises = _on_each(pupils, _WHITE), _on_each(pupils, _IRIS)
+        dark = (_strongest(depth, eyes, _EYE_SHARE, 0.08) * (1 - whites / 2)).maximum(irises)
+        lit = lit + whites * (_SCLERA * brightest + (1 - _SCLERA) * luma(lit) - lit)
         lit = torch.lerp(
-            lit * (1 + skin * per_channel(_WARMTH, lit)), per_channel(_LIPS, lit) * (0.5 + tone), 0.8 * lips
+            lit * (1 + skin * per_channel(_WARMTH, lit)), per_channel(_LIPS, lit) * (0.5 + tone), 0.65 * lips
         )
         exposure = exposure * (_SURROUNDINGS + (1 - _SURROUNDINGS) * heads)
-        least, dark_or_lips = torch.lerp(_BESIDE_A_FACE * guide.focus, torch.full_like(skin, _FACE), skin), dark + lips
+        least, dark_or_lips = (
+            torch.lerp(_BESIDE_A_FACE * guide.focus, torch.full_like(skin, _FACE), skin),
+            dark + lips + whites,
+        )
     else:  # the eyes of a pet, or of a face that was missed
         dark_or_lips = dark = _strongest(depth, subject, _SPOT_SHARE, 0.35)
         least = (guide.focus * (_BESIDE_A_FACE + (1 - _BESIDE_A_FACE) * subject)).maximum(_FACE / 2 * subject)
@@ -81,14 +90,24 @@ def _middle(picture: Tensor) -> Tensor:
 
 
 def _faces(picture: Tensor) -> Tensor:
-    """`[4, 1, 1, H, W]`: soft masks of the heads, of their skin, and of where their eyes and mouths should be."""
-    margin, masks = round(_AROUND * max(size_of(picture))), torch.zeros(4, 1, 1, *size_of(picture))
+    """`[faces, H, W]`: each pixel's place on each face, as a complex number in its sides."""
+    margin = round(_AROUND * max(size_of(picture)))
     places = (_places(picture) + complex(margin, margin)) / (max(size_of(picture)) + 2 * margin)
-    for face in find_faces(F.pad(picture, [margin] * 4, mode="replicate")):
-        own = (places - complex(face.x, face.y)) / cmath.rect(face.side, face.tilt)
-        for mask, ellipse in zip(masks, (_HEAD, _SKIN, _EYES, _MOUTH), strict=True):
-            mask.clamp_(min=_ellipse(own, *ellipse))
-    return masks
+    found = find_faces(F.pad(picture, [margin] * 4, mode="replicate"))
+    own = [(places - complex(face.x, face.y)) / cmath.rect(face.side, face.tilt) for face in found]
+    return torch.stack(own) if own else places[None][:0]
+
+
+def _about_pupils(faces: Tensor, depth: Tensor) -> Tensor:
+    """The same places about each pupil, which is the darkest spot near where one should be."""
+    both = torch.cat([faces - _PUPIL, faces + _PUPIL.conjugate()])
+    likelihood = depth[0] * (-(both.abs() / _PUPIL_DOUBT).square() / 2).exp()
+    return both - both.flatten(1).gather(1, likelihood.flatten(1).argmax(1, keepdim=True))[..., None]
+
+
+def _on_each(places: Tensor, ellipse: tuple[float, float, float]) -> Tensor:
+    """`[1, 1, H, W]`: a soft mask of the ellipse on every face or eye."""
+    return _ellipse(places, *ellipse).sum(0).clamp(max=1)[None, None]
 
 
 def _dark_spots(tone: Tensor, reach: float) -> Tensor:
