@@ -8,34 +8,35 @@ Each choice depends on the one before, so this runs on the CPU whatever the devi
 """
 
 import math
-from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
-from PIL import ImageOps
 from torch import Tensor
 
-from ..artwork import Cutout, Patch
-from ..imaging.pictures import blur, from_image, luma, shrink, size_of
+from ..artwork import Patch
+from ..imaging.pictures import blur, resize, shrink, size_of
 from ..objectives.dirdist import direction_field, orientation
 from ..runtime.studio import Studio
 from .constraints import Constraints
 from .guides.guide import Guide, opponent
 from .sampler import Sampler
+from .thumbnails import COARSE, pixel_centres, thumbnails
 
-_SIDE = 288  # px of the canvas
-_COARSE, _FINE = 14, 42  # px of the thumbnails that are compared, and of those that are pasted
+_SIDE, _BANNER = 288, 1.8  # px of the canvas's long side, which grows for one that is more oblong than that
 _MOST_CUTOUTS = 256  # compared for one piece
 _ANGLES, _LENGTHS = 14, (0.85, 1.1, 1.4, 1.8, 2.4)  # tried at each place; lengths are in radii of the room there
+_WANDER, _OVERSIZE, _MOST_OVERSIZE = (
+    0.3,
+    1.5,
+    1.15,
+)  # in such radii: a centre's stray; a piece's size, and the largest's
 _UNDERNEATH = 0.15  # the share of pieces that close gaps
 _FOR_FEATURES = 0.65  # one size smaller than the rest is kept for features
 _AT_ONCE = 6  # places taken from one survey
-_TEXTURE = 0.55  # how much of its own light and shade a cut-out is judged with. At 1 the plainest always wins.
 # Gains and prices, in squared error for each pixel.
 _GAP, _GAP_AT_OUTLINE, _SPILL = 0.045, 0.1, 0.35
 _HIDING, _BURYING = 0.024, 0.9  # covering a piece at all, and covering one that has little left to show
 _REUSE, _TWIN, _ALONG_FORMS, _RESHADING = 0.006, 0.006, 0.008, 0.03
-_LACY = 0.25  # how much an intricate outline counts as texture
 _CALM, _CALM_FROM = 0.8, 0.6  # how much a cut-out's own texture counts against it, and from what weight
 _PATIENCE, _PARDON = 25, 3  # packing ends after so many places gain nothing; each success forgives a few
 _FEATURE, _RESERVE = 0.6, 1.3  # the focus that marks a feature, and how much more of a cut-out those may use
@@ -44,55 +45,19 @@ _BARE = 0.07  # the share of a shape that the pieces underneath can be left to f
 _VISIBLE = 0.72  # the share of a piece under which it starts to be buried
 
 
-class _Thumbnails(NamedTuple):
-    alpha: Tensor  # [S, K]
-    colour: Tensor  # [S, 3, K], in opponent colours
-    outline: Tensor  # [S, 1, _FINE, _FINE]
-    axis: Tensor  # [S, 2]: cos 2θ and sin 2θ of the long axis, times how elongated it is
-    mean: Tensor  # [S, 3], in RGB
-    busyness: Tensor  # [S]: the variance of its tone
-
-
-def _grid(side: int) -> Tensor:
-    t = (torch.arange(side) + 0.5) * (2 / side) - 1
-    return torch.complex(*torch.meshgrid(t, t, indexing="xy")).flatten()
-
-
-def _thumbnails(cutouts: tuple[Cutout, ...]) -> _Thumbnails:
-    squares = torch.cat([from_image(ImageOps.pad(cutout.thumbnail(_FINE), (_FINE, _FINE))) for cutout in cutouts])
-    colour, alpha = squares.split([3, 1], 1)
-    area = alpha.sum((2, 3), keepdim=True).clamp(min=1e-3)
-    mean = (colour * alpha).sum((2, 3), keepdim=True) / area
-    busyness = ((luma(colour - mean).square() + _LACY * (alpha - blur(alpha, 2.0)).square()) * alpha / area).sum(
-        (1, 2, 3)
-    )
-    colour = opponent(torch.lerp(mean, colour, _TEXTURE))
-    coarse, coarse_alpha = F.avg_pool2d(torch.cat([colour * alpha, alpha], 1), _FINE // _COARSE).split([3, 1], 1)
-    mass = (alpha / area).flatten(1)
-    points = _grid(_FINE) - (mass * _grid(_FINE)).sum(1, keepdim=True)
-    axis = (mass * points.square()).sum(1) / (mass * points.abs().square()).sum(1).clamp(min=1e-6)
-    return _Thumbnails(
-        coarse_alpha.flatten(1),
-        (coarse / coarse_alpha.clamp(min=1e-3)).flatten(2),
-        alpha,
-        torch.view_as_real(axis),
-        mean.flatten(1),
-        busyness,
-    )
-
-
 class Packer:
     """Maps are `[H, W]`, and places are complex numbers in px."""
 
     def __init__(self, sampler: Sampler, constraints: Constraints, guide: Guide, rng: torch.Generator) -> None:
         self._sampler, self._constraints, self._rng = sampler, constraints, rng
-        self._cutouts, self._points = _thumbnails(sampler.task.cutouts), _grid(_COARSE)
-        self._guide = guide = Guide(*(shrink(part.cpu(), _SIDE) for part in guide))
+        self._cutouts, self._points = thumbnails(sampler.task.cutouts), pixel_centres(COARSE)
+        oblong = max(size_of(guide.alpha)) / min(size_of(guide.alpha))
+        side = round(_SIDE * math.sqrt(max(oblong / _BANNER, 1)))
+        self._guide = guide = Guide(*(shrink(part.cpu(), side) for part in guide))
         self._scale, self._size = max(size_of(guide.alpha)), size_of(guide.alpha)
         # The freer the tint, the less a cut-out's own hue matters.
-        self._hues = torch.tensor([1, *[1 - 0.8 * constraints.hue_freedom] * 2])[:, None] * (
-            not sampler.task.any_colour
-        )
+        hue = 1 - 0.8 * constraints.hue_freedom
+        self._hues = torch.tensor([[1], [hue], [hue]]) * (not sampler.task.any_colour)
         self._target = opponent(guide.colour)[0] * self._hues[..., None]
         self._weight, self._inside = guide.weight[0, 0], guide.alpha[0, 0]
         near_outline = (4 * (1 - blur(guide.alpha, 2.5))).clamp(0, 1)[0, 0]
@@ -105,6 +70,7 @@ class Packer:
         largest = sampler.largest_radius * self._scale
         levels = max(round(2 * math.log2(sampler.settings.variety)), 0) + 1
         self._radii = [largest * sampler.settings.variety ** (-level / max(levels - 1, 1)) for level in range(levels)]
+        self._natural_sizes = sampler.natural_sizes.cpu() * self._scale if sampler.settings.natural_sizes else None
         self._radii.append(self._radii[-1] * _FOR_FEATURES)
         moments = torch.cat([self._weight * self._target, self._weight[None]])
         sums = [self._around(moments, radius) for radius in self._radii]
@@ -119,10 +85,10 @@ class Packer:
     ) -> tuple[Tensor, Tensor]:
         """New patches and their sources, to go with those `used` already, which give this picture and cover.
 
-        There are `count` of them, or unless `exactly` as few as still gain anything.
+        There are `count` of them, or unless `exactly` as few as still gain anything. A stop leaves fewer.
         """
-        self._cover = shrink(cover.cpu(), _SIDE)[0, 0].clone()
-        seen = opponent(shrink(picture.cpu(), _SIDE))[0] * self._hues[..., None]
+        self._cover = resize(cover.cpu(), self._size)[0, 0].clone()
+        seen = opponent(resize(picture.cpu(), self._size))[0] * self._hues[..., None]
         self._error = self._cover * self._weight * (seen - self._target).square().sum(0)
         self._owner = torch.full(self._size, count)  # the piece that shows at each pixel
         self._areas, self._places = torch.full((count + 1,), 1e-3), torch.zeros(count, dtype=torch.complex64)
@@ -134,11 +100,11 @@ class Packer:
             end = min(round(done / (1 - underneath)), count) if under else count - int(underneath * count)
             end = count if under and exactly else end
             self._tried, failures = torch.zeros(len(self._radii), *self._size), 0
-            while done < end and (exactly or not done or failures < _PATIENCE):
+            while done < end and (exactly or not done or failures < _PATIENCE) and not (done and studio.stopping()):
                 studio.report(done / count, note="packing")
                 worth, weight = self._worth(under, 1 - done / end)
                 for place, level in self._survey(worth, under, min(_AT_ONCE, end - done)):
-                    forced = failures >= _PATIENCE or studio.stopping()
+                    forced = failures >= _PATIENCE
                     patch = self._place(done, place, self._radii[level], worth, weight, under, forced)
                     if patch is None:
                         self._tried[(level, *self._window(place, self._radii[level]))] = 1
@@ -199,55 +165,19 @@ class Packer:
         self, row: int, place: complex, radius: float, worth: Tensor, weight: Tensor, under: bool, forced: bool
     ) -> Tensor | None:
         """Try every cut-out in many poses near the place, and paste the best, if it is worth it or `forced`."""
-        sampler, tries = self._sampler, _ANGLES * len(_LENGTHS)
-        some = torch.randperm(len(self._colours), generator=self._rng)[:_MOST_CUTOUTS]
-        turn, far, around, longer = torch.rand(4, tries, generator=self._rng)
-        angles = (torch.arange(tries) % _ANGLES + turn) * (math.tau / _ANGLES) - math.pi
-        angles = angles * sampler.tilt / math.pi
-        sizes = radius * torch.tensor(_LENGTHS).repeat_interleave(_ANGLES) * (0.9 + 0.2 * longer)
-        if sampler.settings.natural_sizes:
-            sizes = sampler.natural_sizes.cpu()[some[torch.arange(tries) % len(some)]] * self._scale
-        centres, poses = place + torch.polar(0.3 * radius * far, math.tau * around), torch.polar(sizes, angles)
+        shuffled = torch.randperm(len(self._colours), generator=self._rng)
+        left = shuffled[self._uses[shuffled] < (self._sampler.settings.repeats or math.inf)]
+        some = (left if len(left) else shuffled)[:_MOST_CUTOUTS]  # resumed patches may have used more than their share
+        centres, sizes, angles = self._poses(place, radius, some)
+        poses, pixel_area = torch.polar(sizes, angles), (2 * sizes[:, None] / COARSE) ** 2
         maps = torch.cat([worth[None], weight[None], weight * self._target])
         seen = self._read(maps, centres[:, None] + poses[:, None] * self._points)
 
-        alpha = self._cutouts.alpha[some]
-        overlap = seen[2:].transpose(0, 1).flatten(1) @ self._colours[some].flatten(1).T  # [tries, S]
-        power = seen[1] @ self._powers[some].T + 1e-6
-        light = (overlap / power).clamp(*self._constraints.tints())  # least squares
-        # A pose is worth what its outline would gain in one ideal colour. A cut-out falls short of that.
-        mass, pixels = seen[1] @ alpha.T + 1e-6, alpha.sum(1) + 1e-6
-        ideal = (seen[2:] @ alpha.T).square().sum(0) / mass
-        outline = seen[0] @ alpha.T + ideal
-        short = (ideal - light * (2 * overlap - light * power)) / mass
-        short += (
-            _CALM
-            * self._hues[0]
-            * light.square()
-            * self._cutouts.busyness[some]
-            * (1 - _CALM_FROM * pixels / mass).clamp(min=0)
-        )
-        price = self._prices(row, place, radius)[some] + _RESHADING * light.log().square()
         flow = torch.complex(*self._flow[:, int(place.imag), int(place.real)]) * (-2j * angles).exp()
-        price -= _ALONG_FORMS * torch.view_as_real(flow) @ self._cutouts.axis[some].T
-        short += price * (pixels / mass).clamp(max=1)
-        # Only against the others on offer, or a colour that the library lacks would be left bare.
-        gain = outline - (short - short.amin(1).median()) * mass
-        pixel_area = (2 * sizes[:, None] / _COARSE) ** 2
-        areas = pixel_area * pixels
-        # The last uses of a cut-out are kept for features, which are laid late and need the best.
-        allowance = _RESERVE if self._guide.focus[0, 0, int(place.imag), int(place.real)] > _FEATURE / 2 else 1
-        spent = self._shares() >= allowance * sampler.most_share
-        barred = (
-            spent[some] * 1e5
-            + (self._uses[some] >= (sampler.settings.repeats or math.inf)) * 1e8
-            + ~self._allowed(place)[some] * 1e7
-        )
-        if sampler.settings.natural_sizes:
-            barred = barred + (sizes[:, None] != sampler.natural_sizes.cpu()[some] * self._scale) * 1e9
-        else:
-            barred = barred + 1e3 * (areas / (math.pi * min(1.5 * radius, 1.15 * self._radii[0]) ** 2) - 1).clamp(min=0)
-        pose, choice = divmod(int(((gain * pixel_area).double() - barred).argmax()), len(some))
+        along = torch.view_as_real(flow) @ self._cutouts.axis[some].T
+        outline, gain, light = self._gains(seen, some, self._prices(row, place, radius)[some] - _ALONG_FORMS * along)
+        score = (gain * pixel_area).double() - self._bars(place, radius, sizes, some)
+        pose, choice = divmod(int(score.argmax()), len(some))
         if not (forced or under) and outline[pose, choice] * pixel_area[pose] < _LEAST_GAIN * self._radii[-2] ** 2:
             return None
         source, centre = int(some[choice]), complex(centres[pose])
@@ -259,9 +189,49 @@ class Packer:
         patch[Patch.TINT], patch[Patch.SATURATION] = tint, 1
         return patch
 
-    def _allowed(self, place: complex) -> Tensor:
+    def _poses(self, place: complex, radius: float, some: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The centres, sizes and angles to try."""
+        tries = torch.arange(_ANGLES * len(_LENGTHS))
+        turn, far, around, longer = torch.rand(4, len(tries), generator=self._rng)
+        sizes = radius * torch.tensor(_LENGTHS).repeat_interleave(_ANGLES) * (0.9 + 0.2 * longer)
+        if self._natural_sizes is not None:
+            sizes = self._natural_sizes[some[tries % len(some)]]
+        angles = (2 * (tries % _ANGLES + turn) / _ANGLES - 1) * self._sampler.tilt
+        return place + torch.polar(_WANDER * radius * far, math.tau * around), sizes, angles
+
+    def _gains(self, seen: Tensor, some: Tensor, price: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """`[tries, S]`: what each outline gains in one ideal colour, what the cut-out itself gains, and its light."""
+        worth, weight, wanted, alpha = seen[0], seen[1], seen[2:], self._cutouts.alpha[some]
+        overlap = wanted.transpose(0, 1).flatten(1) @ self._colours[some].flatten(1).T
+        power = weight @ self._powers[some].T + 1e-6
+        light = (overlap / power).clamp(*self._constraints.tints())  # least squares
+        mass = weight @ alpha.T + 1e-6
+        ideal, unweighted = (wanted @ alpha.T).square().sum(0) / mass, (alpha.sum(1) + 1e-6) / mass
+        texture = self._hues[0] * light.square() * self._cutouts.busyness[some]
+        shortfall = (
+            (ideal - light * (2 * overlap - light * power)) / mass
+            + _CALM * texture * (1 - _CALM_FROM * unweighted).clamp(min=0)  # skin must be calm for an eye to show
+            + (price + _RESHADING * light.log().square()) * unweighted.clamp(max=1)
+        )
+        outline = worth @ alpha.T + ideal
+        # It counts only against the others on offer, or a colour that the library lacks would be left bare.
+        return outline, outline - (shortfall - shortfall.amin(1).median()) * mass, light
+
+    def _bars(self, place: complex, radius: float, sizes: Tensor, some: Tensor) -> Tensor:
+        """`[tries, S]`: penalties that outweigh any gain. If every choice breaks a rule, the least strict gives way."""
+        # The last uses of a cut-out are kept for features, which are laid late and need the best.
+        allowance = _RESERVE if self._guide.focus[0, 0, int(place.imag), int(place.real)] > _FEATURE / 2 else 1
         point = torch.tensor([place.real, place.imag], device=self._sampler.rng.device) / self._scale
-        return self._sampler.allowed(point).cpu()
+        too_common, out_of_region = (
+            self._shares() >= allowance * self._sampler.most_share,
+            ~self._sampler.allowed(point),
+        )
+        bars = (1e5 * too_common + 1e7 * out_of_region.cpu())[some].double()
+        if self._natural_sizes is not None:
+            return bars + 1e9 * (sizes[:, None] != self._natural_sizes[some])
+        areas = (2 * sizes[:, None] / COARSE) ** 2 * self._cutouts.alpha[some].sum(1)
+        room = math.pi * min(_OVERSIZE * radius, _MOST_OVERSIZE * self._radii[0]) ** 2
+        return bars + 1e3 * (areas / room - 1).clamp(min=0)
 
     def _shares(self) -> Tensor:
         """`[S]`: each cut-out's part in the collage, by number or by area."""

@@ -14,7 +14,8 @@ from .regions import Region
 from .task import Task
 
 _LARGEST = 0.22  # the share of a packing's pieces that would fill it, if all were of the largest size
-_COVER, _FIGURE_COVER = 4.0, 1.5  # how many times over the squares of a random start cover the canvas
+# How many times over patches' squares cover their area: packed, scattered over a scene, and gathered into a figure.
+_PACKED_COVER, _SCENE_COVER, _FIGURE_COVER = 4.0, 8.0, 1.5
 _LEAST_NATURAL = 0.05  # of the typical size: a smaller patch could not be seen
 _UPRIGHT = 0.1  # radians either way, as prints lie when they are pasted by hand
 _FAIR_SHARE = 0.05  # of a collage, for any one cut-out of a large library
@@ -27,7 +28,8 @@ class Sampler:
         area = math.prod(task.base.extent) * (float(task.guide.alpha.mean()) if task.guide and task.packed else 1)
         room = settings.patch_size * math.sqrt(area / task.count)  # the side of each patch's share of that
         self.largest_radius = room / math.sqrt(math.pi * _LARGEST) * (1 if task.fills_gaps else 0.5)
-        self.usual_size = room * math.sqrt(_FIGURE_COVER if task.is_figure and not task.packed else _COVER) / 2
+        cover = _PACKED_COVER if task.packed else _FIGURE_COVER if task.is_figure else _SCENE_COVER
+        self.usual_size = room * math.sqrt(cover) / 2
         sides = torch.tensor([float(max(cutout.image.size)) for cutout in task.cutouts])
         relative = (sides / sides.square().mean().sqrt()).clamp(min=_LEAST_NATURAL)
         self.natural_sizes = (self.usual_size * relative).to(device)

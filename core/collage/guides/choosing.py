@@ -1,6 +1,5 @@
 """Decides where a collage's guide comes from, and what ground suits it."""
 
-import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,10 +45,6 @@ class GuideChooser:
     def __init__(self, task: Task, critic: Critic | None, rng: torch.Generator, studio: Studio) -> None:
         self._task, self._critic, self._rng, self._studio = task, critic, rng, studio
         self._poses = np.random.default_rng(task.settings.seed)
-
-    @functools.cached_property
-    def _reading(self) -> Reading:
-        return self._read(self._task.settings.prompt)
 
     def _read(self, prompt: str) -> Reading:
         return read(prompt, lambda: load_clip(DEFAULT_MODEL, self._studio.part(0, 0)))
@@ -116,7 +111,7 @@ class GuideChooser:
             regions = [(each.prompt, self._read(each.prompt.text)) for each in task.regions]
             drawn = None if all(scenes.is_known(reading) for _, reading in regions) else self._sketch(alone=False)
             return scenes.in_regions(regions, drawn, task.canvas, self._poses)
-        reading = self._reading
+        reading = self._read(settings.prompt)
         is_scene = reading.is_scene if settings.layout == "auto" else settings.layout == "scene"
         if settings.start == "auto" and is_scene and (reading.place or reading.sky or reading.subject):
             return scenes.scene(reading, task.canvas, self._poses)
@@ -162,5 +157,5 @@ class GuideChooser:
             apart = opponent(guide.colour - per_channel(ground, rim)).norm(dim=1, keepdim=True)
             return max(float((rim * (apart < _APART)).sum() / rim.sum()), _LOST_OUTLINE)
 
-        named = scenes.backdrop_colours(self._reading) if self._task.settings.prompt else None
+        named = scenes.backdrop_colours(read(self._task.settings.prompt, None))
         return min((*map(parse_colour, reversed(named or ())), *_GROUNDS), key=lost)

@@ -50,7 +50,7 @@ class Reading(NamedTuple):
     season: Season | None = None
 
 
-def read(prompt: str, clip: Callable[[], Clip]) -> Reading:
+def read(prompt: str, clip: Callable[[], Clip] | None) -> Reading:
     """`clip` gives the model that the index was made with. It is needed only for words that the index lacks."""
     text = re.sub(r"['’]s\b", "", prompt.lower())
     phrases = [words for part in _BREAKS.split(text) if (words := _noun_phrase(re.findall(r"[^\W\d_]+", part)))]
@@ -66,7 +66,7 @@ def read(prompt: str, clip: Callable[[], Clip]) -> Reading:
     head, others = phrases[0], [thing for phrase in phrases[1:] if (thing := _thing(phrase))]
     subject = _thing(head) or (_thing(head[:-1]) if head[-1] in _VERBS else None)
     is_scene = "underwater" in head or any(form in PLACES or form in SKIES for form in _forms(head[-1]))
-    if not subject and not is_scene:
+    if clip and not subject and not is_scene:
         word, cosine, scenic = _nearest(head, clip())
         if word in PLACES and cosine > _SAME_PLACE:
             place, is_scene = place or PLACES[word], True

@@ -24,12 +24,12 @@ def first_patches(generator: CollageGenerator, loss: CollageLoss, studio: Studio
             new = packed_start(generator, kept, count, settings.seed + done, part)
         else:
             new = random_start(generator.sampler, kept)
+        if tried and studio.stopping():  # which may have cut this one short
+            break
         patches, sources = (torch.cat(both)[None] for both in zip(kept, new, strict=True))
         count = patches.shape[1]
         judged = loss(*generator(patches, sources))[0] if settings.search > 1 else patches.new_zeros(1)
         tried.append((patches, sources, judged))
-        if studio.stopping():
-            break
     patches, sources, losses = (torch.cat(column) for column in zip(*tried, strict=True))
     best = losses.argsort(stable=True)[: settings.population]
     return patches[best], sources[best]
