@@ -26,10 +26,18 @@ SUBJECTS = {
     "Decode a painting": "astronaut",
     "Mixed media": "coffee",
 }
+# These have tests of their own, below.
+COLLAGES = (
+    "Collage from a doodle",
+    "Collage of a word",
+    "Portrait from your cut-outs",
+    "Collage from a diffusion model",
+    "Collage as in the paper",
+)
 FEWER_STEPS = {
     "AtelierBrushArtist": {"effort": "instant"},
     "AtelierStyleTransferImagination": {"effort": "draft", "size": 256},
-    "AtelierCollageOptimizer": {"steps": 10, "views": 2},
+    "AtelierCollageOptimizer": {"steps": 2, "views": 2},
 }
 
 
@@ -45,7 +53,7 @@ def test_the_host_lists_every_template_with_a_thumbnail(server):
     assert all(read_image(ROOT / "workflows" / f"{name}.jpg").width >= 256 for name in TEMPLATES)
 
 
-@pytest.mark.parametrize("template", TEMPLATES)
+@pytest.mark.parametrize("template", sorted(set(TEMPLATES) - set(COLLAGES)))
 def test_a_template_saves_a_picture_of_its_subject(template, tab, server, cpu):
     tab.open(template)
     for kind, values in FEWER_STEPS.items():
@@ -107,3 +115,38 @@ def test_a_workflow_saved_by_the_first_release_keeps_its_values_and_runs(templat
     outputs = tab.run()
     pictures = [server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
     assert pictures and all(picture.std() > 0.01 for picture in pictures)
+
+
+def collage_from(template, tab, server, **values):
+    tab.open(template)
+    (optimiser,), (save,) = tab.nodes("AtelierCollageOptimizer"), tab.nodes("SaveImage")
+    tab.set(optimiser, **{"steps": 3, "views": 1, "size": 224} | values)
+    return server.pictures(tab.run()[str(save)])[0]
+
+
+def test_the_templates_of_a_doodle_a_word_a_portrait_and_the_paper(tab, server):
+    fish = collage_from("Collage from a doodle", tab, server, ground="white")
+    assert fish[..., 95:135, 80:130].amin(1).mean() < 0.7 and fish[..., :25, :].min() > 0.95
+    word = collage_from("Collage of a word", tab, server)[0, 3] > 0.5
+    assert 0.15 < word.float().mean() < 0.6 and not word[:, [0, -1]].any() and not word[-1].any()
+    portrait = collage_from("Portrait from your cut-outs", tab, server)
+    assert making.correlation(portrait, making.photo("astronaut", 512)[..., 10:290, 90:370]) > 0.85
+    paper = collage_from("Collage as in the paper", tab, server, evolve_every=1)
+    assert paper.std() > 0.1 and (paper.amax(1) > 0.1).float().mean() > 0.6  # over most of its black ground
+
+
+def test_the_diffusion_template_is_valid_and_runs_with_a_picture_in_the_samplers_place(tab, server):
+    (server.base / "models" / "checkpoints").mkdir(parents=True, exist_ok=True)
+    (server.base / "models" / "checkpoints" / "empty.safetensors").touch()
+    tab.open("Collage from a diffusion model")
+    prompt = tab.page.evaluate("async () => (await app.graphToPrompt()).output")
+    ids = {node["class_type"]: name for name, node in prompt.items()}
+    graph = {name: (node["class_type"], node["inputs"]) for name, node in prompt.items()}
+    graph[ids["CheckpointLoaderSimple"]][1]["ckpt_name"] = "empty.safetensors"
+    accepted = server.queue(**graph)  # which raises unless every node is valid
+    with pytest.raises(Failed, match="header too small"):
+        server.outputs(accepted)
+    graph[ids["VAEDecode"]] = ("AtelierSamplePhotograph", {"name": "coffee"})
+    graph[ids["AtelierCollageOptimizer"]][1].update(steps=1, views=1, count=80, size=128)
+    (collage,) = server.pictures(server.run(**graph)[ids["SaveImage"]])
+    assert making.correlation(collage, making.photo("coffee")) > 0.7

@@ -15,7 +15,8 @@ from .resumed import resumed_start
 def first_patches(generator: CollageGenerator, loss: CollageLoss, studio: Studio) -> tuple[Tensor, Tensor]:
     """Patches and sources for each individual."""
     task, settings = generator.task, generator.task.settings
-    kept, tries, tried = resumed_start(task.earlier, studio.device), settings.search * settings.population, []
+    kept, tries = resumed_start(task.earlier, studio.device), settings.search * settings.population
+    tried: list[tuple[Tensor, Tensor, Tensor]] = []
     count = settings.count and task.count
     for done in range(tries):
         part = studio.part(done / tries, (done + 1) / tries)
