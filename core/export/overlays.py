@@ -82,6 +82,9 @@ class Overlays:
                 window = self.within if brings_the_grain else _cut(self.within, *_stroke_corners(one))
                 draw = functools.partial(self._solved, None if glazed else one, parts.first_marks(layer, end), window)
                 yield Overlay(f"Pass {number}", window, draw, glazed)
+        # Shrinking oversampled paint leaves a light fringe beside a dark edge, which no glaze can make.
+        if glazed and layer.medium.resolution > self.within.scale:
+            yield Overlay("Edges", self.within, functools.partial(self._solved, bare, layer, self.within))
 
     def _alone(self, part: Layer, window: View, studio: Studio) -> Image.Image:
         return render_image(replace(self.artwork, layers=(part,)), background=False, studio=studio, window=window)
@@ -102,6 +105,8 @@ class Overlays:
             before, after = from_image(self._so_far.crop(_box(piece, left, top))), from_image(whole.crop(_box(piece)))
             if part is None:
                 passed = (opaque(after) + 1e-6) / (opaque(before) + 1e-6)
+                if after.shape[1] == 3:  # what the glaze fails to lighten is left for a later overlay
+                    whole.paste(to_image(torch.minimum(before, after)), (piece.left, piece.top))
                 before, after = torch.ones_like(passed), passed.clamp_(max=1)
             cover = from_image(image.crop(_box(piece)).getchannel("A"))
             image.paste(to_image(_between(before, after, cover)), (piece.left, piece.top))

@@ -149,7 +149,7 @@ def test_a_psds_layers_and_its_merged_picture_look_like_the_render(name, backgro
 
 PAINTS = {
     "oil": {"relief": 0.5, "support": "canvas", "grain": 0.5, "texture": "marks", "resolution": 400},
-    "glaze": {"compositor": "glaze", "support": "paper", "grain": 0.5, "rim": 0.5},
+    "glaze": {"compositor": "glaze", "support": "paper", "grain": 0.5, "rim": 0.5, "resolution": 400},
     "ink": {"grain": 0.3},
 }
 
