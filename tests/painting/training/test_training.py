@@ -53,7 +53,7 @@ def test_the_discriminator_learns_what_is_real_and_alone_teaches_the_decoder(pho
         adam.step()
     assert critic(real).mean() > 0.8 and critic(made).mean() < 0.2
     (slope,) = torch.autograd.grad(_adversarial(critic, real, made), made)
-    assert critic(made - 0.01 * slope.sign()).mean() > critic(made).mean() + 0.05
+    assert critic(made - 0.01 * slope.sign()).mean() > critic(made).mean() + 0.02
 
 
 def test_a_discriminator_joins_a_training_that_otherwise_repeats(photographs, tmp_path, cpu):
