@@ -79,7 +79,10 @@ class Tab:
     def build(self, *nodes):
         """As `load`, from nodes that are each `(class, inputs)`. Ids count from 1, and a link is `[id, output]`."""
         name = f"w{next(_NUMBERS):03}"
-        prompt = {id_: {"class_type": kind, "inputs": inputs} for id_, (kind, inputs) in enumerate(nodes, 1)}
+        prompt = {
+            id_: {"class_type": kind, "inputs": self._defaults(kind) | inputs}
+            for id_, (kind, inputs) in enumerate(nodes, 1)
+        }
         script = """async ([prompt, name]) => {
             await app.loadApiJson(prompt, name);
             app.graph.nodes.forEach((node, index) => (node.pos = [700 * index, 0]));
@@ -87,6 +90,12 @@ class Tab:
         }"""
         self.page.evaluate(script, [prompt, name])
         return name
+
+    def _defaults(self, kind):
+        """Without these, the host gives a widget the value that it had in the last graph that was built."""
+        inputs = self.server.get(f"/object_info/{kind}").get(kind, {}).get("input", {})
+        specs = inputs.get("required", {}) | inputs.get("optional", {})
+        return {name: spec[1]["default"] for name, spec in specs.items() if spec[1:] and "default" in spec[1]}
 
     def switch_to(self, name):
         self.page.locator(".workflow-tab", has_text=name).click()
@@ -145,8 +154,13 @@ class Tab:
 
     def boxes(self):
         """Each node's left, top, right and bottom as it is drawn, with its title, in the graph's units."""
-        self.page.evaluate("app.canvas.fitViewToSelectionAnimated({ duration: 1 })")  # only what is in view is laid out
-        self.page.wait_for_timeout(700)
+        self.page.evaluate("""async () => {
+            Object.assign(app.canvas.ds, { scale: 0.35, offset: [300, 400] }); // only what is in view is laid out
+            for (let frame = 0; frame < 6; frame++) {
+                app.canvas.draw(true, true);
+                await new Promise((resume) => setTimeout(resume, 40));
+            }
+        }""")
         return self.page.evaluate("""() => Object.fromEntries(app.graph.nodes.map((node) => {
             const shown = document.querySelector(`[data-node-id="${node.id}"]`);
             const [x, y] = [node.pos[0], node.pos[1] - LiteGraph.NODE_TITLE_HEIGHT];

@@ -35,6 +35,7 @@ class Failed(Exception):
 
 class Server:
     FLAGS = "--cpu"
+    PATIENCE = 100  # seconds for a job
 
     def __init__(self, base, pack=ROOT, name="atelier", environment=None, obey_permissions=False, plug_in=None):
         self.base, self.input, self.output = base, base / "input", base / "output"
@@ -117,8 +118,8 @@ class Server:
         with ThreadPoolExecutor(1) as aside:  # Playwright may have an event loop running in this thread
             return aside.submit(asyncio.run, watch()).result()
 
-    def history(self, prompt, seconds=100):
-        deadline = time.monotonic() + seconds
+    def history(self, prompt, seconds=None):
+        deadline = time.monotonic() + (seconds or self.PATIENCE)
         while not (found := self.get(f"/history/{prompt}")):
             assert time.monotonic() < deadline, self.log[-600:]
             time.sleep(0.05)

@@ -38,18 +38,21 @@ def _item(node, name, kind, options):
 
 
 def help_page(info, page):
-    """The page's own prose, then the generated part."""
+    """The page's title, its picture, its own prose, then the list of inputs."""
+    title, _, prose = page.partition(HEADING)[0].partition("\n\n")
+    name = info["name"].removeprefix("Atelier")
+    picture = f"![An example of {name}](pictures/{name}.jpg)\n\n"
     plain, advanced = "", ""
-    for name, kind, options in _inputs(info["input"]):
-        if options.get("advanced"):
-            advanced += _item(info["name"], name, kind, options)
+    for each in _inputs(info["input"]):
+        if each[2].get("advanced"):
+            advanced += _item(info["name"], *each)
         else:
-            plain += _item(info["name"], name, kind, options)
+            plain += _item(info["name"], *each)
     outputs = ", ".join(f"`{name}`" for name in info["output_name"]) or "none"
     more = (
         advanced and f"\n### Advanced inputs\n\nPress **Show advanced inputs** on the node to see these.\n\n{advanced}"
     )
-    return f"{page.partition(HEADING)[0]}{HEADING}\n{plain}\nOutputs: {outputs}.\n{more}"
+    return f"{title}\n\n{picture}{prose.removeprefix(picture)}{HEADING}\n{plain}\nOutputs: {outputs}.\n{more}"
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
 """Files in and out of the graph, its widgets and its search, in a real browser."""
 
 import datetime
+import itertools
 import json
 import shutil
 from xml.etree import ElementTree
 
 import making
 import pytest
+from arrange import boxes_after_a_run
+from comfy_server import ROOT
 from PIL import Image
 from playwright.sync_api import expect
 from psd_tools import PSDImage
@@ -162,6 +165,14 @@ def test_advanced_inputs_are_folded_away_at_first(tab, each_renderer):
     assert not tab.page.evaluate(script)
     tab.press_button(1, "Show advanced inputs")
     tab.page.wait_for_function(script)
+
+
+def test_no_templates_nodes_cover_each_other_once_they_show_pictures(tab, each_renderer):
+    for template in (ROOT / "workflows").glob("*.json"):
+        boxes = boxes_after_a_run(tab, json.loads(template.read_text("utf-8")))
+        for first, second in itertools.combinations(boxes.values(), 2):
+            apart = [first[axis + 2] <= second[axis] or second[axis + 2] <= first[axis] for axis in (0, 1)]
+            assert any(apart), f"{template.stem}: run `python tests/host/arrange.py`"
 
 
 def test_the_hosts_search_finds_our_nodes_by_everyday_words(tab):

@@ -17,7 +17,7 @@ from comfyui_atelier.core.files.images import read_image
 from comfyui_atelier.core.imaging.pictures import from_image
 
 CAT = ("AtelierSamplePhotograph", {"name": "cat"})  # always node 1
-EDITOR = ("AtelierCollageEditor", {"artwork": [2, 1]})
+EDITOR = ("AtelierCollageEditor", {"artwork": [2, 0]})
 
 
 def optimiser(**inputs):
@@ -122,9 +122,22 @@ class Editor:
         return found
 
 
+def saved_collage(tab, seed):
+    layer = making.patch_layer(20, seed)
+    layer.patches[:, Patch.SIZE] = 0.04
+    return core.save_artwork(making.artwork(layer), tab.server.input / f"collage-{seed}.atelier").name
+
+
 def editing(tab, *more, **resuming):
-    """A collage of the cat in the editor 3, which the optimiser 4 resumes. Gives the workflow's name."""
-    return tab.build(CAT, optimiser(count=20), EDITOR, optimiser(resume=[3, 0], **resuming), shown(4), *more)
+    """A saved collage in the editor 3, which the optimiser 4 resumes. Gives the workflow's name."""
+    return tab.build(
+        CAT,
+        ("AtelierLoadArtwork", {"file": saved_collage(tab, 0)}),
+        EDITOR,
+        optimiser(resume=[3, 0], **resuming),
+        shown(4),
+        *more,
+    )
 
 
 def run_until_stopped(tab, stop):
@@ -272,7 +285,7 @@ def test_a_changed_input_points_to_take_input(tab, each_renderer):
     editor.ready()
     notice = editor.root.get_by_text("The input has changed")
     expect(notice).to_be_hidden()
-    tab.set(1, name="coffee")
+    tab.set(2, file=saved_collage(tab, 1))
     tab.run()
     expect(notice).to_be_visible()
     text = editor.text

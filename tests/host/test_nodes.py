@@ -48,6 +48,8 @@ def test_every_node_has_a_help_page_that_is_up_to_date(server):
         assert all(options["tooltip"] for _, options in inputs.values()), name
         page = server.request(f"/extensions/my%20pack.v2/docs/{name}.md").decode()
         assert page == help_page(info, page), "run `python tests/host/reference.py`"
+        picture = server.request(f"/extensions/my%20pack.v2/docs/pictures/{name.removeprefix('Atelier')}.jpg")
+        assert Image.open(io.BytesIO(picture)).width >= 320
 
 
 def test_a_node_gives_what_python_gives(server):

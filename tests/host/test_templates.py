@@ -25,6 +25,9 @@ SUBJECTS = {
     "Four inspirations": "cat",
     "Decode a painting": "astronaut",
     "Mixed media": "coffee",
+    "Portrait in oil": "astronaut",
+    "Watercolour card": "cat",
+    "Direct the brush": "coffee",
 }
 # These have tests of their own, below.
 COLLAGES = (
