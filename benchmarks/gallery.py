@@ -54,7 +54,7 @@ def detail(artwork: core.Artwork, size: int, x: float, y: float, side: int) -> T
 def media(data: Path) -> None:
     subjects = {
         "astronaut": (from_image(sample("astronaut"))[..., :400, 30:430], 0.49, 0.31),
-        "dog": (photograph(data, "dog"), 0.42, 0.42),
+        "dog": (photograph(data, "dog"), 0.47, 0.37),
         "lake": (photograph(data, "sherburne"), 0.38, 0.38),
     }
     for name, (subject, x, y) in subjects.items():

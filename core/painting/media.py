@@ -7,7 +7,7 @@ from ..runtime.settings import british
 _MEDIA = {
     "oil": Medium(
         strokes=2400, passes=5, broadest=1.6, finest=0.16, underpainting=True, emphasis=1, goal="likeness",
-        pressure=1.7, shortest=1.5, longest=6, curvature=0.2, taper=0.08, swell=0.18, softness=0.42,
+        pressure=1.7, shortest=1.5, longest=6, curvature=0.2, taper=0.08, swell=0.18, softness=0.25,
         min_opacity=0.92, fade=0.1, impasto=1, broken_colour=0.45,
         blunt=2.6, texture="marks", streaks=0.04, mixing=0.7, fray=0.08, dryness=0.14, relief=0.22,
         support="canvas", grain=0.4, resolution=1600,

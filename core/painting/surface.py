@@ -12,10 +12,10 @@ from .scene import Scene
 
 _IN_THE_DARKS, _IN_THE_LIGHTS = 0.6, 1.1  # thickness, as a share of the usual
 _ON_HIGHLIGHTS = 6.0  # the thickness gained by a stroke for each unit of tone that it stands above its surroundings
-_THICKEST, _ON_SKIN = 2.2, 0.55
+_THICKEST, _ON_SKIN = 2.2, 0.75
 _FINE_ON_SKIN = 0.12  # spacings; a broader stroke is laid that much thinner there, or it would read as a scar
 _SURROUNDINGS = 64, 3.0  # px, and the blur at that size
-_CALM_SKIN, _CALM_SUBJECT = 0.62, 0.35  # how much of the variation is lost there
+_CALM_SKIN, _CALM_SUBJECT = 0.4, 0.2  # how much of the variation is lost there
 _TONE, _TEMPERATURE = 0.16, (0.09, 0.015, -0.09)  # the range of fully broken colour
 
 
