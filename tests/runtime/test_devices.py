@@ -239,7 +239,16 @@ def test_the_plain_renderer_uses_nothing_that_mps_lacks(cpu, monkeypatch):
 
 
 # Functions that run such operators on the CPU, whatever the job's device.
-ON_THE_CPU = {"_resampling_matrix", "_principal_axes", "_fewer_places", "saliency", "exposed_for_paper"}
+ON_THE_CPU = {
+    "from_picture",
+    "packed_start",
+    "enlivened",
+    "_resampling_matrix",
+    "_principal_axes",
+    "_fewer_places",
+    "saliency",
+    "exposed_for_paper",
+}
 # Operators that MPS has now but lacked in torch 2.5, by that version's table, less those that no picture needs.
 # Adaptive pooling was there, but only between sizes that divide.
 LATE_ON_MPS = re.compile(

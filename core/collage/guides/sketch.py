@@ -106,7 +106,8 @@ class _Sketcher:
         if not self._alone or self._outline is not None:
             return drawn
         contrast = (drawn.over(self._under) - self._under).abs().amax(1, keepdim=True)  # a haze is not worth a patch
-        solid = drawn.alpha * (10 * contrast - 0.8).clamp(0, 1)
+        # If the critic rubbed everything out, the faint disc that it began with is what is left to fill.
+        solid = drawn.alpha * (10 * contrast - 0.8).clamp(0, 1) + 1e-3 * self._in_the_middle.sigmoid()
         return _framed(
             Sketch(drawn.colour, (4 * solid / solid.amax((2, 3), keepdim=True).clamp(min=1e-6) - 1.5).clamp(0, 1))
         )
