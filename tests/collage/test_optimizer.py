@@ -63,11 +63,11 @@ def test_the_final_picture_is_what_was_optimised(collage):
 def test_a_prompt_steers_the_papers_random_start(collage, cpu):
     """Both runs start from the same patches, so only the critic can tell them apart."""
     clip, prompts = load_clip(DEFAULT_MODEL, cpu), ["red roses", "the blue sea"]
-    settings = {"start": "random", "recolour": 1, "steps": 10, "views": 2, "size": 224}
+    settings = {"start": "random", "recolour": 1, "steps": 20, "views": 2, "size": 224}
     made = [collage(Library.built_in(), prompt=prompt, **settings) for prompt in prompts]
     cosines = clip.see(torch.cat([render_artwork(each.artwork) for each in made])) @ clip.read(prompts).T
     assert (cosines.diagonal() > cosines.flip(0).diagonal() + 0.015).all()
-    assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 10
+    assert made[0].plot().shape == (1, 3, 320, 512) and len(made[0].scores) == 20
 
 
 def test_the_critic_sketches_each_region_where_it_lies(collage):
