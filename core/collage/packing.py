@@ -32,6 +32,7 @@ _WANDER, _OVERSIZE, _MOST_OVERSIZE = (
 )  # in such radii: a centre's stray; a piece's size, and the largest's
 _UNDERNEATH = 0.15  # the share of pieces that close gaps
 _FOR_FEATURES = 0.65  # one size smaller than the rest is kept for features
+_ALWAYS_LAID = 600  # pieces, even after a stop: they take a second or two, and fewer make no picture
 _AT_ONCE = 6  # places taken from one survey
 # Gains and prices, in squared error for each pixel.
 _GAP, _GAP_AT_OUTLINE, _SPILL = 0.045, 0.1, 0.35
@@ -85,7 +86,7 @@ class Packer:
     ) -> tuple[Tensor, Tensor]:
         """New patches and their sources, to go with those `used` already, which give this picture and cover.
 
-        There are `count` of them, or unless `exactly` as few as still gain anything. A stop leaves fewer.
+        There are `count` of them, or unless `exactly` as few as still gain anything. A stop may leave fewer.
         """
         self._cover = resize(cover.cpu(), self._size)[0, 0].clone()
         seen = opponent(resize(picture.cpu(), self._size))[0] * self._hues[..., None]
@@ -100,7 +101,11 @@ class Packer:
             end = min(round(done / (1 - underneath)), count) if under else count - int(underneath * count)
             end = count if under and exactly else end
             self._tried, failures = torch.zeros(len(self._radii), *self._size), 0
-            while done < end and (exactly or not done or failures < _PATIENCE) and not (done and studio.stopping()):
+            while (
+                done < end
+                and (exactly or not done or failures < _PATIENCE)
+                and not (done > _ALWAYS_LAID and studio.stopping())
+            ):
                 studio.report(done / count, note="packing")
                 worth, weight = self._worth(under, 1 - done / end)
                 for place, level in self._survey(worth, under, min(_AT_ONCE, end - done)):
