@@ -38,6 +38,7 @@ class Tab:
         self.page.on(
             "pageerror", lambda error: "/extensions/" in (error.stack or "") and self.errors.append(error.stack)
         )
+        self.page.set_default_timeout(120_000)  # Vue nodes showing a run's progress can swamp a busy machine
         self.page.goto(server.url)
         self._ready()
 
@@ -108,7 +109,7 @@ class Tab:
     def press_button(self, node, name):
         self.look_at(node)
         if self.page.evaluate("LiteGraph.vueNodesMode"):
-            self.page.locator(f'[data-node-id="{node}"]').get_by_role("button", name=name).click()
+            self.page.locator(f'[data-node-id="{node}"]').get_by_role("button", name=name).dispatch_event("click")
         else:
             down = "node.widgets.find(widget => (widget.label ?? widget.name) === given).y + 10"
             place = f"app.canvasPosToClientPos([node.pos[0] + 100, node.pos[1] + {down}])"

@@ -145,25 +145,34 @@ def run_until_stopped(tab, stop):
     tab.record("progress_text")
     job = tab.queue()
     tab.wait_for("progress_text", "detail.nodeId == '4' && /step ([3-9]|\\d\\d)/.test(detail.text)")
-    stop()
-    assert max(tab.server.pictures(tab.server.outputs(job)["5"])[0].shape) == 128
+    try:
+        stop()
+        assert max(tab.server.pictures(tab.server.outputs(job)["5"])[0].shape) == 128
+    finally:
+        tab.server.request("/interrupt", {})  # or a failure would leave the run holding up every later test
 
 
-def test_stop_and_keep_ends_only_its_own_run_and_is_never_cached(tab, server, each_renderer):
+def test_stop_and_keep_in_an_idle_workflow_stops_nothing(tab, server):
     idle, own = editing(tab), editing(tab, steps=50_000)
-
-    def stop():
-        tab.press_button(4, "Stop and keep")
 
     def stop_elsewhere_first():
         tab.switch_to(idle)
         with tab.page.expect_response("**/atelier/stop/4"):
-            stop()
+            tab.press_button(4, "Stop and keep")
         tab.switch_to(own)
         assert server.get("/queue")["queue_running"]
-        stop()
+        tab.press_button(4, "Stop and keep")
 
     run_until_stopped(tab, stop_elsewhere_first)
+
+
+def test_a_stopped_result_is_kept_but_never_cached(tab, each_renderer):
+    def stop():
+        tab.press_button(4, "Stop and keep")
+
+    editing(tab)
+    tab.run()
+    tab.set(4, steps=50_000)
     editor = Editor(tab)
     editor.ready()
     row, put = editor.pin_at((0.1, 0.1))

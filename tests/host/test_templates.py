@@ -44,6 +44,11 @@ FEWER_STEPS = {
 }
 
 
+def middle(picture):
+    height, width = picture.shape[2:]
+    return picture[..., height // 4 : -height // 4, width // 4 : -width // 4]
+
+
 def texture_distance(first, second, studio):
     """Between the Gram matrices of VGG's features, in grey."""
     vgg, greys = load_vgg(studio), (resize(each, (96, 144)).mean(1, keepdim=True) for each in (first, second))
@@ -66,7 +71,9 @@ def test_a_template_saves_a_picture_of_its_subject(template, tab, server, cpu):
     pictures = [server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
     assert pictures and all(max(picture.shape) >= 512 for picture in pictures)
     if template in SUBJECTS:
-        assert all(making.correlation(picture, making.photo(SUBJECTS[template])) > 0.6 for picture in pictures)
+        seen = middle if template == "Watercolour card" else lambda picture: picture  # its edges are bare paper
+        subject = seen(making.photo(SUBJECTS[template]))
+        assert all(making.correlation(seen(picture), subject) > 0.6 for picture in pictures)
     else:
         clip = load_clip(DEFAULT_MODEL, cpu)
         prompts = clip.read(["a rooster", "a collage of torn paper", "a parrot", "a cat"])
