@@ -138,7 +138,7 @@ def headlines(data: Path, y: float) -> None:
     imagination, _ = timed(lambda: core.imagine(small, texture, studio=CPU))
     collage, _ = timed(lambda: core.render_artwork(core.make_collage(None, rooster, studio=CPU).artwork, studio=CPU))
     for name, took in (("a 1024² painting", painting), ("a 512² imagination", imagination), ("a collage", collage)):
-        row(name, f"{took / y:.3g} Y")
+        row(name, f"{took / y:.3g} Y, which is {took:.1f} s")
 
 
 def run(data: Path, y: float) -> None:

@@ -152,8 +152,8 @@ def banner(data: Path) -> None:
         (medium, painted(cover(subject, (768, 768)), core.load_artist(medium), size=960))
         for subject, medium in zip(subjects, ("oil", "watercolour", "ink"), strict=True)
     ]
-    collage = opaque(core.load_picture(RESULTS / "a rooster 0.png"))
-    sheet("banner", [*cells, ("a collage of a rooster", collage)], 4, (480, 480))
+    collage = opaque(core.render_artwork(core.make_collage(None, core.CollageSettings(prompt="a peacock")).artwork))
+    sheet("banner", [*cells, ("a collage of a peacock", collage)], 4, (480, 480))
 
 
 PARTS = {part.__name__: part for part in (media, controls, learned, inspirations, banner)}
