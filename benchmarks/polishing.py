@@ -32,7 +32,7 @@ def run(data: Path, _: float) -> None:
 
     decoder = artist.networks.decoder
     unpolished = {name: weight.clone() for name, weight in decoder.state_dict().items()}
-    for count in (10, 40, 160):
+    for count in (10, 40):
         decoder.load_state_dict(unpolished)
         began, generator, alone = time.process_time(), torch.Generator().manual_seed(0), ProcessGroup(CPU.device)
         decoder.load_state_dict(polished_decoder(artist, rest.pixels, count, math.inf, generator, alone, CPU))
