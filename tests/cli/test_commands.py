@@ -138,6 +138,18 @@ assert not {"torch", "numpy"} & sys.modules.keys()
     assert done.returncode == 0 and "--patches" in done.stdout and "50000" in done.stderr, done.stderr
 
 
+@pytest.fixture
+def signals_heard():
+    """Under nohup or in a shell's background some signals are ignored, and the command leaves them so."""
+    ignored = [each for each in signal.Signals if each.name in ("SIGINT", "SIGHUP")]
+    ignored = [each for each in ignored if signal.getsignal(each) == signal.SIG_IGN]
+    for each in ignored:
+        signal.signal(each, signal.default_int_handler)
+    yield
+    for each in ignored:
+        signal.signal(each, signal.SIG_IGN)
+
+
 def signal_on_check(monkeypatch, numbers, ready):
     """Send these signals to this process, at the first step at which `ready` holds for the studio."""
     waiting = list(numbers)
@@ -150,7 +162,7 @@ def signal_on_check(monkeypatch, numbers, ready):
 
 
 @pytest.mark.parametrize("name", [name for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)])
-def test_a_signal_checkpoints_a_training_and_keeps_a_collage(name, atelier, monkeypatch, tmp_path):
+def test_a_signal_checkpoints_a_training_and_keeps_a_collage(name, atelier, monkeypatch, tmp_path, signals_heard):
     number, before = getattr(signal, name), signal.getsignal(getattr(signal, name))
     signal_on_check(monkeypatch, [number], lambda _: (tmp_path / "mine.sample.png").exists())
     atelier("train 'my photos' -o mine.safetensors --medium flat --batch 1 --crop 32", status=128 + number)
@@ -162,7 +174,7 @@ def test_a_signal_checkpoints_a_training_and_keeps_a_collage(name, atelier, monk
     assert making.correlation(core.load_picture("a.png"), core.load_picture("cat.png")) > 0.3
 
 
-def test_a_second_ctrl_c_cancels_a_collage(atelier, monkeypatch, tmp_path):
+def test_a_second_ctrl_c_cancels_a_collage(atelier, monkeypatch, tmp_path, signals_heard):
     signal_on_check(monkeypatch, [signal.SIGINT] * 2, lambda studio: studio.signals.deferred)
     assert "Cancelled" in atelier("collage -o a.png --target cat.png --count 9 --steps 100000", status=130)
     assert not (tmp_path / "a.png").exists()
