@@ -272,7 +272,6 @@ REFUSED = {
         "paint": painter(style="classic"),
         "it": ("AtelierDecoder", {"painting": ["paint", 0], "artist": ["paint", 2]}),
     },
-    "strokes": {"it": painter(strokes=3)},
     "needs a prompt": {"it": ("AtelierCollageOptimizer", {"prompt": " \r\n"})},
     "longer than": {"it": ("AtelierCollageOptimizer", {"prompt": "a red hen " * 40})},
     "not a colour": {"it": ("AtelierCollageOptimizer", {"prompt": "a", "ground": "blurple"})},

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -91,7 +92,8 @@ def refusals_under_a_cap():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts mapped memory towards RLIMIT_DATA")
 def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(tmp_path):
     write_inputs(tmp_path)
-    child = subprocess.run([sys.executable, __file__], cwd=tmp_path, capture_output=True, text=True, check=False)
+    helpers = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    child = subprocess.run([sys.executable, __file__], cwd=tmp_path, env=helpers, capture_output=True, text=True)
     assert child.returncode == 0, child.stderr[-2000:]
     said = json.loads(child.stdout.splitlines()[-1])
     wrong = {
