@@ -27,6 +27,11 @@ def tiled(tile: Tensor, texels: float, view: View, shift: Tensor | float = 0.0) 
     for axis, centres in zip((-2, -1), view.centres(tile.device), strict=True):
         position = centres * (texels / view.scale) + shift
         low = position.floor()
-        near, far = (tile.index_select(axis, (low.long() + i) % tile.shape[axis]) for i in (0, 1))
+        near, far = (_select(tile, axis, (low.long() + i) % tile.shape[axis]) for i in (0, 1))
         tile = torch.lerp(near, far, (position - low).unsqueeze(-3 - axis))
     return tile
+
+
+def _select(tile: Tensor, axis: int, indices: Tensor) -> Tensor:
+    """On a CPU, `index_select` is the faster for rows, and `gather` for columns, each by several times."""
+    return tile.index_select(axis, indices) if axis == -2 else tile.gather(axis, indices.expand(*tile.shape[:-1], -1))

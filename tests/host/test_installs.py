@@ -28,11 +28,11 @@ assert sys.modules[main.__module__].__file__.startswith(folder) and "comfy" not 
 """
 FEWER_STEPS = """
 from functools import partial
-from comfyui_atelier.core import cli
+from comfyui_atelier.core.cli.commands import demo
 from comfyui_atelier.core.imagination import pyramid
 pyramid.STEPS["draft"] = {128: 4}
-cli.commands.demo.CollageSettings = partial(cli.commands.demo.CollageSettings, steps=4, views=1)
-cli.commands.demo.PaintSettings = partial(cli.commands.demo.PaintSettings, strokes=500)
+demo.CollageSettings = partial(demo.CollageSettings, steps=4, views=1)
+demo.PaintSettings = partial(demo.PaintSettings, strokes=500)
 """
 
 
