@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -30,30 +31,48 @@ _CLOSE_UP_PASSES = 4
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
 
 
+class Part(NamedTuple):
+    """The whole picture, or a close-up."""
+
+    scene: Scene
+    medium: Medium
+    strokes: int
+
+
 def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Studio) -> list[Tensor]:
-    """Every pass of one painting, each `[1, N, Stroke.COLUMNS]`."""
+    """Every pass of one painting, each `[1, N, Stroke.COLUMNS]` and not yet `finished`."""
     medium = painter.medium
     first = underpainting(medium, scene, painter.generator)
-    passes = [first] if first.shape[1] else []
-    counts = _close_up_counts(attention.close_ups, medium.strokes - first.shape[1], scene)
-    parts = [
-        (_around(scene, medium, each, count), count)
+    passes, planned, done = [first] if first.shape[1] else [], parts(medium, scene, attention, first.shape[1]), 0
+    for part, own, count in planned:
+        here = studio.part(done / medium.strokes, (done + count) / medium.strokes)
+        passes += _passes(replace(painter, medium=own), part, planned[0].scene, passes, count, here)
+        done += count
+    return passes
+
+
+def parts(medium: Medium, scene: Scene, attention: Attention, underpainted: int) -> list[Part]:
+    """How the strokes that the underpainting leaves are shared out: the whole picture's first, then each close-up's."""
+    counts = _close_up_counts(attention.close_ups, medium.strokes - underpainted, scene)
+    close_ups = [
+        Part(
+            _around(scene, medium, each, count),
+            medium.but(strokes=count, passes=min(medium.passes, _CLOSE_UP_PASSES)),
+            count,
+        )
         for each, count in zip(attention.close_ups, counts, strict=True)
         if count
     ]
-    if parts and tones.only_adds(medium):
+    if close_ups and tones.only_adds(medium):
         scene = replace(scene, reserved=_reserved(scene, medium, attention.close_ups, counts))
-    parts.insert(0, (scene, medium.strokes - first.shape[1] - sum(counts)))
+    return [Part(scene, medium, medium.strokes - underpainted - sum(counts)), *close_ups]
 
-    done = 0
-    for part, count in parts:
-        own = medium if part is scene else medium.but(strokes=count, passes=min(medium.passes, _CLOSE_UP_PASSES))
-        here = studio.part(done / medium.strokes, (done + count) / medium.strokes)
-        passes += _passes(replace(painter, medium=own), part, scene, passes, count, here)
-        done += count
+
+def finished(strokes: Tensor, medium: Medium, scene: Scene, attention: Attention) -> Tensor:
+    """Fitted strokes as they go into an artwork."""
     for touch in (with_impasto, with_broken_colour):
-        passes = [touch(each, medium, scene, attention.skin) for each in passes]
-    return [constraints.on_palette(each, medium) for each in passes]
+        strokes = touch(strokes, medium, scene, attention.skin)
+    return constraints.on_palette(strokes, medium)
 
 
 def _close_up_counts(close_ups: Sequence[CloseUp], strokes: int, scene: Scene) -> list[int]:

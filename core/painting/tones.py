@@ -59,10 +59,14 @@ def _glazed(subject: Tensor, paper: Rgb) -> Tensor:
     return _within_white(glazed.clamp(min=0)) * per_channel(paper, subject)
 
 
-def exposed_for_paper(subject: Tensor) -> Tensor:
-    """One picture, brightened until its lights are white, which a glaze leaves as bare paper."""
-    white = float(luma(shrink(subject, 128)).cpu().quantile(1 - _BARE))
-    return _within_white(subject / max(white, _DARKEST_WHITE))
+def paper_white(subject: Tensor) -> float:
+    """The tone of one picture's lights, which a glaze leaves as bare paper."""
+    return max(float(luma(shrink(subject, 128)).cpu().quantile(1 - _BARE)), _DARKEST_WHITE)
+
+
+def exposed_for_paper(subject: Tensor, white: float) -> Tensor:
+    """The subject, brightened until that tone is white."""
+    return _within_white(subject / white)
 
 
 def _within_white(picture: Tensor) -> Tensor:

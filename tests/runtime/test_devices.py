@@ -247,7 +247,7 @@ ON_THE_CPU = {
     "_principal_axes",
     "_fewer_places",
     "saliency",
-    "exposed_for_paper",
+    "paper_white",
 }
 # Operators that MPS has now but lacked in torch 2.5, by that version's table, less those that no picture needs.
 # Adaptive pooling was there, but only between sizes that divide.
