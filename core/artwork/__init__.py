@@ -2,12 +2,13 @@
 
 from .layers import Artwork, Blend, Layer, PatchLayer, StrokeLayer
 from .marks import Cutout, Patch, Stroke
-from .medium import Medium, Paint, Scan, Schedule, StrokeLimits
+from .medium import Eye, Medium, Paint, Scan, Schedule, StrokeLimits
 
 __all__ = [
     "Artwork",
     "Blend",
     "Cutout",
+    "Eye",
     "Layer",
     "Medium",
     "Paint",

@@ -1,4 +1,4 @@
-"""A medium, in three parts: how paint looks, what a stroke may be, and the schedule of passes.
+"""A medium, in four parts: how paint looks, what a stroke may be, the schedule of passes, and the eye that judges.
 
 It is data; one kernel draws them all. Widths are half-widths in *spacings*: the side of the square that each
 stroke has to itself. So a medium looks the same with any number of strokes, only at another scale.
@@ -80,10 +80,19 @@ class StrokeLimits(Settings):
     wilfulness: float = _advanced(
         50.0, "How far the artist can overrule the subject's directions. Edges count 1.", 0, 50
     )
+    angles: int = _advanced(0, "Strokes keep to this many directions: 2 is level and upright. 0 allows all.", 0, 12)
+    freedom: float = _advanced(0.0, "How far the artist can leave the classic technique's places and colours.", 0, 1)
+    stroke_price: float = _advanced(0.0, "What each stroke costs. The artist leaves out those not worth it.", 0, 2)
+    ink_price: float = _advanced(0.0, "What covering the ground costs. The artist saves ink for what matters.", 0, 4)
 
     @property
     def colours(self) -> tuple[Rgb, ...]:
         return parse_palette(self.palette)
+
+    @property
+    def priced(self) -> bool:
+        """Whether marks cost something, so that a stroke may be left out."""
+        return bool(self.stroke_price or self.ink_price)
 
 
 class Schedule(Settings):
@@ -98,15 +107,24 @@ class Schedule(Settings):
     emphasis: float = _advanced(0.0, "How much more detail faces and the subject get than the background.", 0, 1)
     margin: float = _advanced(0.0, "How much bare ground is left around the picture. A vignette can widen it.", 0, 1)
     key: float = _advanced(0.0, "How much lighter than the subject the medium paints.", 0, 1)
-    distance: float = _advanced(0.0, "Strokes closer than this, in spacings, mix in the eye.", 0, 2)
     goal: Literal["style", "fidelity", "likeness"] = _advanced(
         "fidelity",
         "What refining follows: the artist's own loss, the photograph, or the photograph with the artist's brushwork.",
     )
 
 
-class Medium(Paint, StrokeLimits, Schedule):
-    """The three parts together, so that a user sets any value by its name alone."""
+class Eye(Settings):
+    """How a painting is looked at, in training and in refining alike."""
+
+    distance: float = _advanced(0.0, "Strokes closer than this, in spacings, mix in the eye.", 0, 2)
+    blur: float = _advanced(0.0, "How blurred the decoder's sight is, in spacings. It makes marks bolder.", 0, 1)
+    noise: float = _advanced(0.0, "How much noise the decoder must see through. It brings out contours.", 0, 1)
+    colour_blindness: float = _advanced(0.0, "At 1 the decoder sees only tones, so colours are set free.", 0, 1)
+    resemblance: float = _advanced(1.0, "The share of realism that this medium asks for.", 0, 1)
+
+
+class Medium(Paint, StrokeLimits, Schedule, Eye):
+    """The four parts together, so that a user sets any value by its name alone."""
 
     family: str = Field(default="", max_length=40)  # the shipped medium that it was made from, whose artist suits it
 

@@ -72,7 +72,7 @@ def finished(strokes: Tensor, medium: Medium, scene: Scene, attention: Attention
     """Fitted strokes as they go into an artwork."""
     for touch in (with_impasto, with_broken_colour):
         strokes = touch(strokes, medium, scene, attention.skin)
-    return constraints.on_palette(strokes, medium)
+    return constraints.snapped(strokes, medium)
 
 
 def _close_up_counts(close_ups: Sequence[CloseUp], strokes: int, scene: Scene) -> list[int]:

@@ -47,7 +47,7 @@ def bounds(limits: StrokeLimits, brush: Tensor) -> Bounds:
         Stroke.WAVE: (-limits.curvature / 2, limits.curvature / 2),
         Stroke.WEDGE: (-limits.swell * 1.5, limits.swell * 1.5),
         Stroke.BELLY: (max(-limits.taper - limits.swell * 1.5, -0.95), limits.swell - limits.taper),
-        Stroke.OPACITY: (limits.min_opacity, limits.max_opacity),
+        Stroke.OPACITY: (0.0 if limits.priced else limits.min_opacity, limits.max_opacity),
         Stroke.FADE: (-1.5 * limits.fade, 1.5 * limits.fade),
         Stroke.LEAN: (-1.5 * limits.fade, 1.5 * limits.fade),
         Stroke.SOFTNESS: (0.0, limits.softness),
@@ -62,14 +62,36 @@ def usual_length(limits: StrokeLimits) -> float:
     return math.sqrt(limits.shortest * limits.longest)
 
 
-def on_palette(strokes: Tensor, limits: StrokeLimits) -> Tensor:
-    """Snap colours to the nearest that the medium has."""
+def snapped(strokes: Tensor, limits: StrokeLimits) -> Tensor:
+    """The strokes as they are drawn: each in the nearest colour and direction that the medium has.
+
+    Where marks have a price, one that is too thin is left out, with an opacity of 0. Gradients pass straight through.
+    """
+    if limits.angles:
+        wanted, step = strokes[..., Stroke.ANGLE, None], math.pi / limits.angles
+        strokes = with_columns(strokes, Stroke.ANGLE, straight_through((wanted / step).round() * step, wanted))
+    if limits.priced:
+        wanted = strokes[..., Stroke.OPACITY, None]
+        laid = wanted.clamp(min=limits.min_opacity) * (wanted > limits.min_opacity / 2)
+        strokes = with_columns(strokes, Stroke.OPACITY, straight_through(laid, wanted))
     if not limits.colours:
         return strokes
     palette, wanted = constant(limits.colours, strokes.device), strokes[..., Stroke.COLOUR]
     miss = wanted.detach()[..., None, :] - palette
     cost = miss.square().sum(-1) + _TONE_BEFORE_HUE * (miss * constant(LUMA, strokes.device)).sum(-1).square()
     return with_columns(strokes, Stroke.RED, straight_through(palette[cost.argmin(-1)], wanted))
+
+
+def price(strokes: Tensor, limits: StrokeLimits, spacing: float) -> Tensor:
+    """What the strokes cost, as a term of the loss. Ink is counted in coats over the whole canvas."""
+    opacity = snapped(strokes, limits)[..., Stroke.OPACITY]
+    area = 4 * strokes[..., Stroke.LENGTH] * strokes[..., Stroke.WIDTH] / spacing**2
+    return (opacity * (limits.stroke_price + limits.ink_price * area)).mean()
+
+
+def laid_only(strokes: Tensor) -> Tensor:
+    """One painting's snapped strokes, without those that were left out."""
+    return strokes[:, strokes[0, :, Stroke.OPACITY] > 0]
 
 
 def with_columns(strokes: Tensor, first: int, values: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from ..runtime.jobs import job
 from ..runtime.memory import in_smaller_pieces
 from ..runtime.studio import Studio
 from .artist import Artist
+from .eye import seen
 from .networks import Decoder
 from .settings import DecodeSettings
 
@@ -32,7 +33,7 @@ def decode(
     with torch.no_grad():
         for done, one in enumerate(painting.split(1)):
             studio.report(done / len(painting))
-            small = resize(one, working).to(studio.device)
-            seen = in_smaller_pieces(lambda rows: decoder(small, artist.medium, rows), working[0], least=64)  # noqa: B023
-            results.append(resize(seen.cpu(), wanted, "bicubic").clamp(0, 1))
+            small = seen(resize(one, working).to(studio.device), artist.medium)
+            found = in_smaller_pieces(lambda rows: decoder(small, artist.medium, rows), working[0], least=64)  # noqa: B023
+            results.append(resize(found.cpu(), wanted, "bicubic").clamp(0, 1))
     return torch.cat(results)

@@ -45,7 +45,7 @@ _LIKENESS_LEASH = PerNumber(
     colour=0.12, opacity=0.3, fade=0.5, softness=1.0,
 )  # fmt: skip
 _LEASHES_IN_A_RUN, _LEAST_STEP = 3.0, 0.12  # a step's size, as a share of the leash, follows from these
-_PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour
+_PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour, or be left out
 _FIDELITY_STEP = PerNumber(
     place=0.16, angle=0.16, length=0.25, width=0.1, bend=0.16, wave=0.16, swell=0.08,
     colour=0.012, opacity=0.04, fade=0.08, softness=0.08,
@@ -120,7 +120,8 @@ class _Refinement:
     def amounts(self, amounts: PerNumber, strokes: Tensor) -> Tensor:
         """In the strokes' own units. The user's directions hold as strictly as they were given."""
         free = 1 - self._stage.scene.guidance
-        held = amounts._replace(angle=amounts.angle * free, bend=amounts.bend * free, wave=amounts.wave * free)
+        turn = 0 if self.canvas.medium.angles else free
+        held = amounts._replace(angle=amounts.angle * turn, bend=amounts.bend * free, wave=amounts.wave * free)
         return self.canvas.units(strokes) * held.columns(strokes.device)
 
     def leashed(self, amounts: PerNumber) -> tuple[Bounds, Tensor]:
@@ -129,6 +130,8 @@ class _Refinement:
         step = max(_LEASHES_IN_A_RUN / self._steps, _LEAST_STEP)
         if self.canvas.medium.colours:
             leash[..., Stroke.COLOUR] *= _PALETTE_LEASH
+        if self.canvas.medium.priced:
+            leash[..., Stroke.OPACITY] *= _PALETTE_LEASH
         return (low.maximum(self.strokes - leash), high.minimum(self.strokes + leash)), leash * step
 
     def run(self, bounds: Bounds, objective: Objective, pace: Pace, studio: Studio) -> Tensor:
@@ -141,7 +144,9 @@ class _Refinement:
         def preview(strokes: Tensor) -> Tensor:
             return self._stage.preview(strokes.split(self.canvas.passes, 1))
 
-        return refine(self.strokes, bounds, with_dirdist, self.canvas, pace, studio, preview)
+        medium = self.canvas.medium
+        price = functools.partial(constraints.price, limits=medium, spacing=self._stage.scene.spacing)
+        return refine(self.strokes, bounds, with_dirdist, self.canvas, pace, studio, preview, price if medium.priced else None)
 
 
 def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
@@ -153,8 +158,8 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
 
     def in_strips(rows: int) -> Tensor:
         decoder = painter.decoder and functools.partial(painter.decoder, medium=medium, rows=rows)
-        pace = Pace(painter.steps, rate, sharpens=False)
-        return work.run(bounds, lambda picture: judge(picture, decoder).loss, pace, studio)
+        pace = Pace(painter.steps, rate, sharpens=False, generator=painter.generator)
+        return work.run(bounds, lambda picture: judge(picture, decoder, painter.generator).loss, pace, studio)
 
     studio.make_room(Decoder.BYTES_PER_PIXEL * height * width)
     return in_smaller_pieces(in_strips, height, least=64)

@@ -1,6 +1,7 @@
 """Makes strokes of traced paths: the classic technique's choices, and the network's adjustments to them."""
 
 import math
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +11,7 @@ from ..artwork import Medium, Stroke
 from ..imaging.sampling import read
 from ..runtime.devices import constant
 from . import brush
-from .constraints import Bounds, PerNumber
+from .constraints import PerNumber
 from .networks import GLANCE
 
 _NEARNESS = (0.04, 0.1, 0.2, 0.32, 0.2, 0.1, 0.04)  # how much each point of a path counts towards its colour
@@ -21,8 +22,7 @@ _LIGHTEST_PRESSURE, _PRESSURE_BY_ERROR = 0.4, 2.0  # with one colour, pressure i
 _BROKEN_RANGE, _BROKEN_HUE = 0.2, 0.7  # of a channel; and how much of that is apart from tone
 _GLANCE_ALONG, _GLANCE_ASIDE = 1.8, 3.0  # half-lengths and half-widths that the hand sees each way
 _GLANCE_GAIN = 5.0  # brings differences of colour to about 1
-_HUE_FREEDOM = 0.1  # with more, the network flecks edges with colour as a code for the decoder
-_PAST_LIMITS = 0.1  # the gradient that a number keeps past its limit, so that a network can find its way back
+_LEAST_HUE_FREEDOM = 0.1  # with more, and a sharp eye, the network flecks edges with colour as a code for the decoder
 
 
 def classic_strokes(medium: Medium, path: Tensor, width: Tensor, along: Tensor, uniform: Tensor) -> Tensor:
@@ -72,9 +72,10 @@ def glance(strokes: Tensor, width: Tensor, pictures: Tensor, extent: tuple[float
 def adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium, trust: float, free: float) -> Tensor:
     """The strokes changed as the network asks. `trust` scales their moves, and `free` their turns."""
     stretch, press = math.log(medium.longest / medium.shortest) / 2 + 0.2, math.log(medium.pressure) + 0.2
+    bold = 1 + medium.freedom
     most = PerNumber(
-        place=1, angle=0.8 * free, length=stretch, width=press, bend=0.5 * free, wave=0.3 * free, swell=0.9,
-        colour=0.5, opacity=0.6, fade=medium.fade, softness=0,
+        place=1, angle=0.8 * bold * free, length=stretch, width=press, bend=0.5 * free, wave=0.3 * free, swell=0.9,
+        colour=0.5 * bold, opacity=0.6 * bold, fade=medium.fade, softness=0,
     )  # fmt: skip
     change = F.pad(change.tanh(), (0, Stroke.COLUMNS - change.shape[-1])) * most.columns(change.device)
     angle, length = strokes[..., Stroke.ANGLE], strokes[..., Stroke.LENGTH]
@@ -84,11 +85,21 @@ def adjusted(strokes: Tensor, width: Tensor, change: Tensor, medium: Medium, tru
     grown = strokes[..., Stroke.LENGTH : Stroke.BEND] * change[..., Stroke.LENGTH : Stroke.BEND].expm1()
     tint = change[..., Stroke.COLOUR]
     if medium.goal != "fidelity" and not medium.colours:
-        tint = torch.lerp(tint.mean(-1, keepdim=True), tint, _HUE_FREEDOM)
+        tint = torch.lerp(tint.mean(-1, keepdim=True), tint, max(medium.freedom, _LEAST_HUE_FREEDOM))
     rest = [change[..., Stroke.BEND : Stroke.RED], tint, change[..., Stroke.OPACITY :]]
     return strokes + torch.cat([moves, grown, *rest], -1)
 
 
-def within(strokes: Tensor, bounds: Bounds) -> Tensor:
-    held = strokes.clamp(*bounds)
-    return held + _PAST_LIMITS * ((strokes - held) - (strokes - held).detach())
+class Within(torch.autograd.Function):
+    """Holds strokes within bounds. Past a limit, only the gradient that leads back inside is kept."""
+
+    @staticmethod
+    def forward(ctx: Any, strokes: Tensor, low: Tensor, high: Tensor) -> Tensor:
+        held = strokes.clamp(low, high)
+        ctx.save_for_backward(strokes - held)
+        return held
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        (excess,) = ctx.saved_tensors
+        return gradient * (excess * gradient >= 0), None, None

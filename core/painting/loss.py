@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from ..artwork import Medium
 from ..imaging.pictures import blur
 from ..objectives.dirdist import direction_field, log_dirdist
 from ..objectives.pixels import log_l1
+from .eye import in_sight, seen
 from .networks import Decoder
 
 SIGMA = 1.5  # px at the decoder's scale, for Dirdist
@@ -25,15 +27,16 @@ class PaperLoss:
     def __init__(
         self, subject: Tensor, target: Tensor, medium: Medium, realism: float, weight: Tensor | None = None
     ) -> None:
-        self._subject, self._realism, self._weight = subject, realism, weight
+        self._subject, self._medium, self._weight = in_sight(subject, medium), medium, weight
+        self._realism = realism * medium.resemblance
         # Hatching and dabs make their tones in the eye, so realism is judged from a step back.
         self._mixing = medium.distance * Decoder.SPACING
         self._from_afar = blur(target, self._mixing)
-        self.field = direction_field(subject, SIGMA)
+        self.field = direction_field(self._subject, SIGMA)
 
-    def __call__(self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None) -> Judged:
+    def __call__(self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None, generator: torch.Generator) -> Judged:
         from_afar = blur(painting, self._mixing)
-        reconstruction = from_afar if decoder is None else decoder(painting)
+        reconstruction = from_afar if decoder is None else decoder(seen(painting, self._medium, generator))
         loss = (
             log_l1(reconstruction, self._subject, self._weight)
             + log_dirdist(self.field, reconstruction, SIGMA)

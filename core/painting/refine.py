@@ -14,7 +14,7 @@ from ..render.paintings import draw_painting
 from ..render.strokes import EDGE
 from ..render.view import View
 from ..runtime.studio import Studio
-from .constraints import Bounds, on_palette
+from .constraints import Bounds, snapped
 
 Objective = Callable[[Tensor], Tensor]  # from a picture to a scalar, lower being better
 
@@ -32,7 +32,7 @@ class Canvas:
     stencil: tuple[Tensor, Tensor] | None = None  # a mask, and the picture that shows outside it
 
     def draw(self, strokes: Tensor, backward_edge: Tensor | float = EDGE) -> Tensor:
-        passes = on_palette(strokes, self.medium).split(self.passes, 1)
+        passes = snapped(strokes, self.medium).split(self.passes, 1)
         picture = draw_painting(passes, self.medium, self.under, self.view, backward_edge)
         return picture if self.stencil is None else torch.lerp(self.stencil[1], picture, self.stencil[0])
 
@@ -54,6 +54,7 @@ class Pace:
     schedule: Callable[[float], float] = field(default=cosine)
     sharpens: bool = True  # whether the soft edge that gives the gradient narrows to the drawn one by the end
     between: Callable[[Adam, int], None] | None = None  # called after each step, with the count so far
+    generator: torch.Generator | None = None  # the one that the objective draws from
 
 
 def refine(
@@ -64,12 +65,17 @@ def refine(
     pace: Pace,
     studio: Studio,
     preview: Callable[[Tensor], Tensor] | None = None,
+    price: Callable[[Tensor], Tensor] | None = None,
 ) -> Tensor:
-    """The strokes `[1, N, Stroke.COLUMNS]`, improved. `preview` draws them for the user, if not as `canvas` does."""
+    """The strokes `[1, N, Stroke.COLUMNS]`, improved.
+
+    `preview` draws them for the user, if not as `canvas` does. `price` is what they cost, beside the objective.
+    """
     adam = Adam(strokes, pace.rate, bounds, pace.betas)
 
     def loss(values: Tensor, fraction: Tensor) -> Tensor:
-        return objective(canvas.draw(values, EDGE * (2 - fraction) if pace.sharpens else 2 * EDGE))
+        miss = objective(canvas.draw(values, EDGE * (2 - fraction) if pace.sharpens else 2 * EDGE))
+        return miss if price is None else miss + price(values)
 
     def between(done: int) -> None:
         if pace.between:
@@ -78,5 +84,5 @@ def refine(
     def shown() -> Tensor:
         return (preview or canvas.draw)(adam.values)
 
-    problem = Problem(adam, loss, after(pace.steps), pace.schedule, shown, between, capacity=canvas.view.capacity)
+    problem = Problem(adam, loss, after(pace.steps), pace.schedule, shown, between, pace.generator, capacity=canvas.view.capacity)
     return optimize(problem, studio)

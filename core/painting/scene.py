@@ -15,7 +15,7 @@ from ..render.capacity import PairCapacity
 from ..render.paintings import draw_passes
 from ..render.view import View
 from . import tones
-from .constraints import on_palette
+from .constraints import snapped
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, in artwork coordinates
 
@@ -97,7 +97,7 @@ class Scene:
 
     def canvas(self, passes: Sequence[Tensor], medium: Medium, view: View) -> Tensor:
         """The painting so far, unlit."""
-        on_canvas = [on_palette(strokes, medium) for strokes in passes]
+        on_canvas = [snapped(strokes, medium) for strokes in passes]
         under = view.fitted(self.under).expand(len(self.subject), -1, -1, -1)
         return draw_passes(on_canvas, as_fitted(medium).but(relief=0), under, view).colour
 

@@ -26,6 +26,7 @@ _NEED_BLUR, _LEAST_NEED_BLUR = 0.6, 0.8  # half-widths, and px: an error smaller
 # To a brush broader than this, in spacings, a training crop is all border. So the network is trusted less to place it.
 _BROADEST_TRUSTED = 0.35
 _MOST_LOGIT = 3.0  # that the network can add to a start's
+_FREED = 0.5  # the share of the classic technique's logits that full freedom takes away
 _FINER_WHERE_IMPORTANT = 0.4  # the share of its width that the last brush loses there
 _LENGTH_SPREAD = 0.4
 
@@ -33,7 +34,7 @@ _LENGTH_SPREAD = 0.4
 class Laid(NamedTuple):
     """One pass."""
 
-    strokes: Tensor  # [B, N, Stroke.COLUMNS], within the medium's limits but not yet on its palette
+    strokes: Tensor  # [B, N, Stroke.COLUMNS], within the medium's limits but not yet snapped
     brush: Tensor  # [B, N], the half-width of the brush that laid each
     entropy: Tensor  # [B, 1], of the start points' distribution
 
@@ -56,7 +57,8 @@ def lay_pass(
     generator: torch.Generator,
 ) -> Laid:
     view = scene.view(max(this.width / _BRUSH_PIXELS, scene.spacing / Decoder.SPACING))
-    (corner, extent), trust = scene.frame(view), min(1.0, _BROADEST_TRUSTED * scene.spacing / this.width)
+    corner, extent = scene.frame(view)
+    trust = min(1.0, _BROADEST_TRUSTED * (1 + 2 * medium.freedom) * scene.spacing / this.width)
     sight = _look(network, medium, scene, earlier, this, view, trust)
     points, log_probability = starts.draw_starts(sight.logits, this, medium, scene, view, generator)
 
@@ -78,7 +80,7 @@ def lay_pass(
 
     if medium.goal != "likeness" or medium.colours:  # for the rest, see `surface.with_broken_colour`
         strokes = strokes + hand.broken_colour(medium, uniform[..., 3:])
-    strokes = hand.within(strokes, constraints.bounds(medium, width))
+    strokes = hand.Within.apply(strokes, *constraints.bounds(medium, width))
     opacity = strokes[..., Stroke.OPACITY] * brush.start_credit(log_probability)
     strokes = constraints.with_columns(strokes, Stroke.OPACITY, opacity[..., None])
     strokes = strokes + F.pad(constant(corner, strokes.device), (0, Stroke.COLUMNS - 2))
@@ -110,7 +112,8 @@ def _look(
         directions, features = brush.natural_directions(subject), None
     if network is not None:
         fields, features = network.look(subject, canvas, need, this.level)
-        logits, own = logits + _MOST_LOGIT * trust**2 * (fields[:, :1] / _MOST_LOGIT).tanh(), fields[:, 1:]
+        most, own = _MOST_LOGIT * (1 + medium.freedom), fields[:, 1:]
+        logits = logits * (1 - _FREED * medium.freedom) + most * trust**2 * (fields[:, :1] / most).tanh()
         softened = medium.wilfulness * (own.square().sum(1, keepdim=True) + medium.wilfulness**2 + 1e-9).rsqrt()
         directions = directions + own * softened
     if scene.direction is not None:

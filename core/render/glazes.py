@@ -40,7 +40,7 @@ def wash_density(
     """`[B, 3, H, W]`: the density of one wash."""
     opacity = strokes[..., Stroke.OPACITY, None]
     pigment = -strokes[..., Stroke.COLOUR].clamp(min=_DARKEST).log() * opacity
-    wet = torch.cat([strokes[..., : Stroke.RED], pigment, torch.ones_like(opacity), strokes[..., Stroke.FADE :]], -1)
+    wet = torch.cat([strokes[..., : Stroke.RED], pigment, opacity.detach().sign(), strokes[..., Stroke.FADE :]], -1)
     total, cover, _ = draw_strokes(wet, paint.but(rim=0, streaks=0), strokes.new_zeros(()), view, EDGE, backward_edge)
     with torch.no_grad():
         # Cover rises over this length at a typical stroke's edge, so it measures the distance from that edge.

@@ -46,10 +46,10 @@ class TrainingModel(Networks):
             stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
             stray = 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]
             ground = (ground + stray).clamp(0, 1)
-        painting, entropy = study(network, medium, subject, ground, generator, capacity)
+        painting, cost = study(network, medium, subject, ground, generator, capacity)
         judge = PaperLoss(subject, in_key(subject, medium), medium, self.settings.realism)
-        loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium))
-        loss = loss - _ENTROPY_BONUS * entropy
+        loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium), generator)
+        loss = loss + cost
         if self.discriminator is not None:
             loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
         return loss, side_by_side([picture[:1].detach() for picture in (subject, painting, reconstruction)])
@@ -63,7 +63,7 @@ def study(
     generator: torch.Generator,
     capacity: PairCapacity | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Paintings of square subjects at the decoder's scale, and the mean entropy of their strokes' starts."""
+    """Paintings of square subjects at the decoder's scale, and what their strokes add to the loss."""
     view = View.whole(size_of(subject), capacity)
     medium = medium.but(strokes=round((view.scale / Decoder.SPACING) ** 2))
     scene = Scene(subject, ground, view.size, 1 / math.sqrt(medium.strokes), capacity=capacity)
@@ -72,8 +72,10 @@ def study(
         laid = lay_pass(network, medium, scene, [each.detach() for each in passes], this, generator)
         passes.append(laid.strokes)
         entropies.append(laid.entropy)
-    on_canvas = [constraints.on_palette(each, medium) for each in passes]
-    return draw_painting(on_canvas, medium, ground, view, 1.5 * EDGE), torch.cat(entropies, 1).mean()
+    on_canvas = [constraints.snapped(each, medium) for each in passes]
+    cost = constraints.price(torch.cat(passes, 1), medium, scene.spacing)
+    cost = cost - _ENTROPY_BONUS * torch.cat(entropies, 1).mean()
+    return draw_painting(on_canvas, medium, ground, view, 1.5 * EDGE), cost
 
 
 def softened(paintings: Tensor, generator: torch.Generator) -> Tensor:

@@ -15,6 +15,7 @@ from ...optim.loop import Problem, optimize
 from ...optim.optimisers import Adam
 from ...runtime.studio import Studio
 from ..artist import Artist
+from ..eye import in_sight, seen
 from ..ground import choose_ground
 from ..networks import Decoder
 from .distributed import ProcessGroup
@@ -49,8 +50,8 @@ def polished_decoder(
             3, 1
         )
         weights = named_parts(decoder, vector.to(studio.dtype))
-        seen = functional_call(decoder, weights, (softened(painting, generator), medium))
-        return (seen - subject).abs().mean().log()
+        found = functional_call(decoder, weights, (softened(seen(painting, medium, generator), generator), medium))
+        return (found - in_sight(subject, medium)).abs().mean().log()
 
     def progress(done: int) -> float:
         by_the_clock = (time.monotonic() - began) / (end - began) if end > began else 1.0

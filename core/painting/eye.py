@@ -1,0 +1,26 @@
+"""The eye between a painting and its decoder. What it can't see, the artist must say more boldly, or leave out."""
+
+import torch
+from torch import Tensor
+
+from ..artwork import Eye
+from ..imaging.pictures import blur, luma, resize, scaled, size_of
+from .networks import Decoder
+
+_GRAINS = ((1 / 5, 0.5), (1 / 2, 0.6))  # each layer of noise: its share of the resolution, and its σ at full noise
+
+
+def in_sight(picture: Tensor, eye: Eye) -> Tensor:
+    """A picture with only as much colour as the eye sees. The decoder is asked for no more than that."""
+    return torch.lerp(picture, luma(picture), eye.colour_blindness) if eye.colour_blindness else picture
+
+
+def seen(painting: Tensor, eye: Eye, generator: torch.Generator | None = None) -> Tensor:
+    """A painting at the decoder's scale, as it reaches the decoder. Without a generator it gets no noise."""
+    painting, size = in_sight(blur(painting, eye.blur * Decoder.SPACING), eye), size_of(painting)
+    if generator is None or not eye.noise:
+        return painting
+    for share, sigma in _GRAINS:
+        grain = torch.randn(len(painting), 3, *scaled(size, share), generator=generator, device=painting.device)
+        painting = painting + resize(grain * (sigma * eye.noise), size)
+    return painting
