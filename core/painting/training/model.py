@@ -24,6 +24,7 @@ from ..tones import fixed_ground, in_key
 from .settings import TrainSettings
 
 _ENTROPY_BONUS = 0.002
+_PRICE_RISE = 3  # marks begin free. Before the decoder can read them, none is worth its price.
 
 
 class TrainingModel(Networks):
@@ -36,9 +37,9 @@ class TrainingModel(Networks):
             self.discriminator = Discriminator() if settings.discriminator else None
 
     def forward(
-        self, subject: Tensor, generator: torch.Generator, capacity: PairCapacity | None = None
+        self, subject: Tensor, generator: torch.Generator, capacity: PairCapacity | None = None, fraction: Tensor | float = 1.0
     ) -> tuple[Tensor, Tensor]:
-        """The loss, and the first subject beside its painting and its reconstruction."""
+        """The loss at this `fraction` of the training, and the first subject beside its painting and reconstruction."""
         medium, network = self.medium, None if self.settings.classic else self.artist
         ground = choose_ground(network, medium, subject)
         if fixed_ground(medium) is None:
@@ -46,10 +47,10 @@ class TrainingModel(Networks):
             stray = torch.rand(len(subject), 4, 1, 1, generator=generator, device=subject.device) - 0.5
             stray = 0.7 * stray[:, :1] + 0.3 * stray[:, 1:]
             ground = (ground + stray).clamp(0, 1)
-        painting, cost = study(network, medium, subject, ground, generator, capacity)
+        painting, entropy, price = study(network, medium, subject, ground, generator, capacity)
         judge = PaperLoss(subject, in_key(subject, medium), medium, self.settings.realism)
         loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium), generator)
-        loss = loss + cost
+        loss = loss - _ENTROPY_BONUS * entropy + price * (1 - (1 - fraction) ** _PRICE_RISE)
         if self.discriminator is not None:
             loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
         return loss, side_by_side([picture[:1].detach() for picture in (subject, painting, reconstruction)])
@@ -62,8 +63,8 @@ def study(
     ground: Tensor,
     generator: torch.Generator,
     capacity: PairCapacity | None = None,
-) -> tuple[Tensor, Tensor]:
-    """Paintings of square subjects at the decoder's scale, and what their strokes add to the loss."""
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Paintings of square subjects at the decoder's scale, the mean entropy of their starts, and their price."""
     view = View.whole(size_of(subject), capacity)
     medium = medium.but(strokes=round((view.scale / Decoder.SPACING) ** 2))
     scene = Scene(subject, ground, view.size, 1 / math.sqrt(medium.strokes), capacity=capacity)
@@ -73,9 +74,8 @@ def study(
         passes.append(laid.strokes)
         entropies.append(laid.entropy)
     on_canvas = [constraints.snapped(each, medium) for each in passes]
-    cost = constraints.price(torch.cat(passes, 1), medium, scene.spacing)
-    cost = cost - _ENTROPY_BONUS * torch.cat(entropies, 1).mean()
-    return draw_painting(on_canvas, medium, ground, view, 1.5 * EDGE), cost
+    price = constraints.price(torch.cat(passes, 1), medium, scene.spacing)
+    return draw_painting(on_canvas, medium, ground, view, 1.5 * EDGE), torch.cat(entropies, 1).mean(), price
 
 
 def softened(paintings: Tensor, generator: torch.Generator) -> Tensor:

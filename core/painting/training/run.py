@@ -137,10 +137,10 @@ class _Run:
         sample = torch.zeros(1, 3, self.crop, 3 * self.crop, device=device)
         recent, losses = torch.zeros(2, device=device), list[float]()  # the loss's sum and count since the last preview
 
-        def loss(vector: Tensor, _: Tensor) -> Tensor:
+        def loss(vector: Tensor, fraction: Tensor) -> Tensor:
             crops = random_crops(self.pixels, self.batch, self.crop, generator)
             weights = named_parts(self.model, vector.to(self.studio.dtype))
-            value, shown = functional_call(self.model, weights, (crops, generator, capacity))
+            value, shown = functional_call(self.model, weights, (crops, generator, capacity, fraction))
             sample.copy_(shown)
             recent.add_(torch.stack([value.detach(), torch.ones_like(value)]))
             return value

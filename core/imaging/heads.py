@@ -1,0 +1,82 @@
+"""Finds the heads and eyes of animals, and of people who don't face the camera.
+
+A small network does it, which ships with Atelier. benchmarks/build_head_finder.py makes its weights.
+"""
+
+import functools
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from .pictures import Size, resize, scaled, size_of
+
+WEIGHTS = Path(__file__).with_suffix(".safetensors")
+# MobileNetV2's stages, as far as a stride of 16: the channels of each, its blocks, and the stride of its first.
+_STAGES = ((24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1))
+_EXPANSION, _STRIDE = 6, 16
+_SIDES = (480, 224)  # px of a square with the area that is searched: for small heads, and for large ones
+_LONGEST = 4  # times that side, for a strip
+
+
+class Heads(NamedTuple):
+    """Maps `[1, 1, H, W]` of how likely each place is to be part of one."""
+
+    heads: Tensor
+    eyes: Tensor
+
+
+class _InvertedResidual(nn.Sequential):
+    def __init__(self, given: int, made: int, stride: int) -> None:
+        wide = _EXPANSION * given
+        depthwise = nn.Conv2d(wide, wide, 3, stride, 1, groups=wide)
+        super().__init__(nn.Conv2d(given, wide, 1), nn.ReLU6(True), depthwise, nn.ReLU6(True), nn.Conv2d(wide, made, 1))
+        self.residual = given == made
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + super().forward(x) if self.residual else super().forward(x)
+
+
+class HeadFinder(nn.Module):
+    """The first half of MobileNetV2, with its normalisation folded in, and three layers that read its features."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        stem = nn.Conv2d(3, 32, 3, 2, 1), nn.ReLU6(True), nn.Conv2d(32, 32, 3, 1, 1, groups=32), nn.ReLU6(True)
+        self.body, given = nn.Sequential(*stem, nn.Conv2d(32, 16, 1)), 16
+        for made, blocks, stride in _STAGES:
+            for block in range(blocks):
+                self.body.append(_InvertedResidual(given, made, 1 if block else stride))
+                given = made
+        self.body.extend([nn.Conv2d(given, _EXPANSION * given, 1), nn.ReLU6(True)])
+        self.reader = nn.Sequential(
+            nn.Conv2d(_EXPANSION * given, 32, 1), nn.ReLU(), nn.Conv2d(32, 32, 3, 1, 1), nn.ReLU(), nn.Conv2d(32, 8, 3, 1, 1)
+        )  # fmt: skip
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """The logits of heads and of eyes, at an eighth of the resolution."""
+        features = self.body(((pictures - 0.45) / 0.225).contiguous(memory_format=torch.channels_last))
+        return F.pixel_shuffle(self.reader(features), 2)
+
+
+@torch.no_grad()
+def find_heads(picture: Tensor, size: Size) -> Heads:
+    """The maps of one picture, at `size` and on the CPU."""
+    found, own = [], size_of(picture)
+    for side in _SIDES:
+        cells = scaled(own, side / _STRIDE / max(math.sqrt(math.prod(own)), max(own) / _LONGEST))
+        logits = _finder()(resize(picture, (cells[0] * _STRIDE, cells[1] * _STRIDE)).cpu())
+        found.append(resize(logits.sigmoid().contiguous(), size))
+    return Heads(*torch.maximum(*found).split(1, 1))
+
+
+@functools.cache
+def _finder() -> HeadFinder:
+    with torch.device("meta"):
+        finder = HeadFinder()
+    finder.load_state_dict({name: value.float() for name, value in load_file(WEIGHTS).items()}, assign=True)
+    return finder
