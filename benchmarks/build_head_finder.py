@@ -82,7 +82,9 @@ def crops(pictures: Tensor, maps: Tensor) -> tuple[Tensor, Tensor]:
     chosen, side = torch.cat([near, torch.randint(len(maps), (BATCH // 2,))]), maps.shape[-1]
     uniform, place = torch.rand(9, BATCH) * 2 - 1, torch.multinomial(eyes[near] ** 2, 1)[:, 0]
     zoom, tilt, centre = 0.6 * 1.9 ** uniform[0], 0.6 * uniform[1] ** 3, 0.4 * uniform[2:4]
-    centre[:, : len(near)] = centre[:, : len(near)] * zoom[: len(near)] + torch.stack([place % side, place // side]) * 2 / side - 1
+    centre[:, : len(near)] = (
+        centre[:, : len(near)] * zoom[: len(near)] + torch.stack([place % side, place // side]) * 2 / side - 1
+    )
     cos, sin, mirror = zoom * tilt.cos(), zoom * tilt.sin(), uniform[4].sign()
     matrix = torch.stack([cos * mirror, -sin, centre[0], sin * mirror, cos, centre[1]], 1).view(-1, 2, 3)
     picture, wanted = (

@@ -20,7 +20,8 @@ _MEDIUM_WIDGETS = (
     "strokes", "passes", "broadest", "finest", "pressure", "shortest", "longest", "curvature", "taper", "swell",
     "blunt", "min_opacity", "max_opacity", "fade", "palette", "ground", "key", "broken_colour", "texture", "streaks",
     "fray", "dryness", "rim", "relief", "light", "grain", "distance", "goal", "wilfulness", "compositor", "mixing",
-    "support", "resolution", "softness", "impasto", "underpainting", "emphasis", "margin",
+    "support", "resolution", "softness", "impasto", "underpainting", "emphasis", "margin", "clarity", "angles",
+    "freedom", "stroke_price", "ink_price", "blur", "noise", "colour_blindness", "tone_blindness", "resemblance",
 )  # fmt: skip
 
 

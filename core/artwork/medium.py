@@ -107,6 +107,7 @@ class Schedule(Settings):
     emphasis: float = _advanced(0.0, "How much more detail faces and the subject get than the background.", 0, 1)
     margin: float = _advanced(0.0, "How much bare ground is left around the picture. A vignette can widen it.", 0, 1)
     key: float = _advanced(0.0, "How much lighter than the subject the medium paints.", 0, 1)
+    clarity: float = _advanced(0.0, "How much forms are brought out, by evening the light and raising contrast.", 0, 1)
     goal: Literal["style", "fidelity", "likeness"] = _advanced(
         "fidelity",
         "What refining follows: the artist's own loss, the photograph, or the photograph with the artist's brushwork.",
@@ -120,6 +121,7 @@ class Eye(Settings):
     blur: float = _advanced(0.0, "How blurred the decoder's sight is, in spacings. It makes marks bolder.", 0, 1)
     noise: float = _advanced(0.0, "How much noise the decoder must see through. It brings out contours.", 0, 1)
     colour_blindness: float = _advanced(0.0, "At 1 the decoder sees only tones, so colours are set free.", 0, 1)
+    tone_blindness: float = _advanced(0.0, "At 1 the decoder sees only edges, so flat tones are left bare.", 0, 1)
     resemblance: float = _advanced(1.0, "The share of realism that this medium asks for.", 0, 1)
 
 

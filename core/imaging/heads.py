@@ -53,9 +53,8 @@ class HeadFinder(nn.Module):
                 self.body.append(_InvertedResidual(given, made, 1 if block else stride))
                 given = made
         self.body.extend([nn.Conv2d(given, _EXPANSION * given, 1), nn.ReLU6(True)])
-        self.reader = nn.Sequential(
-            nn.Conv2d(_EXPANSION * given, 32, 1), nn.ReLU(), nn.Conv2d(32, 32, 3, 1, 1), nn.ReLU(), nn.Conv2d(32, 8, 3, 1, 1)
-        )  # fmt: skip
+        hidden = nn.Conv2d(_EXPANSION * given, 32, 1), nn.ReLU(), nn.Conv2d(32, 32, 3, 1, 1), nn.ReLU()
+        self.reader = nn.Sequential(*hidden, nn.Conv2d(32, 4 * 2, 3, 1, 1))
 
     def forward(self, pictures: Tensor) -> Tensor:
         """The logits of heads and of eyes, at an eighth of the resolution."""

@@ -1,4 +1,4 @@
-"""What matters in a subject: its faces, what the user marks, and what stands out. Those get close-ups."""
+"""What matters in a subject: its heads, what the user marks, and what stands out. Those get close-ups."""
 
 import math
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..artwork import Medium
 from ..imaging.faces import Face, find_faces
+from ..imaging.heads import find_heads
 from ..imaging.pictures import Size, blur, luma, resize, shrink, size_of, with_long_side
 from .scene import Box
 
@@ -20,7 +21,11 @@ _WARMTH = 1.0  # what the colours of skin and fur add
 _FACE_RADII = (0.56, 0.74)  # of a head, across and down, in sides of its face
 # Where the eyes, the nose and the mouth are, and their radii, in sides of a face from its middle.
 _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
-_LESSER_FACE = 0.5, 0.7  # one that has under these shares of the surest face's side and votes is taken for an error
+_AGREED = 0.45  # how likely a head the finder must think a face, or the cascade has erred
+_HEAD_EDGE, _SURE_HEAD, _SURE_EYE = 0.7, 0.9, 0.45  # of the finder's maps
+_EYE_EDGE = 0.65  # of a head's likeliest place for an eye
+_MOST_HEADS, _LESSER_HEAD = 3, 0.08  # besides faces; one with under this share of the main one's area is background
+_SMALL_HEAD, _EYES_WEIGHT = 0.025, 0.55  # a head's share of the picture; and its eyes' claim on the strokes
 _SUBJECT_RADIUS = 0.2  # of the close-up that a picture with no face gets, as a share of the short side
 _SUBJECT_WEIGHT = 0.7  # of that close-up, beside a face's
 _LARGE_HEAD = 0.12  # of the picture; lines and dabs can't cover one twice, so only its features get a close-up
@@ -36,6 +41,14 @@ class CloseUp(NamedTuple):
     weight: float  # its claim on the strokes, beside the others
 
 
+class _Head(NamedTuple):
+    """Masks over the whole canvas."""
+
+    whole: Tensor
+    features: Tensor
+    eyes: Tensor
+
+
 class Attention(NamedTuple):
     importance: Tensor | None = None
     close_ups: tuple[CloseUp, ...] = ()
@@ -43,33 +56,54 @@ class Attention(NamedTuple):
 
 
 def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, medium: Medium) -> Attention:
-    """Faces and the subject are sought only with some `emphasis`. What `focus` marks always gets close-ups."""
+    """Heads and the subject are sought only with some `emphasis`. What `focus` marks always gets close-ups."""
     size, emphasis = with_long_side(size_of(subject), _SIDE), medium.emphasis
     importance, close_ups, skin = subject.new_zeros(1, 1, *size), list[CloseUp](), None
     allowed = 1.0 if mask is None else resize(mask, size)
     if focus is not None:
         importance = resize(focus, size)
-        close_ups += [_close_up(part, part, 1.0) for part in _parts(focus)]
+        close_ups += [close_up(part, part, 1.0) for part in _parts(focus)]
     if emphasis:
         salient = saliency(resize(subject, size).cpu()).to(subject.device) * allowed
-        faces = find_faces(subject)
-        faces = [face for face in faces if not _doubtful(face, faces[0])]
-        heads = [_ellipse(face, (0, 0, *_FACE_RADII), size).to(subject.device) * allowed for face in faces]
-        for face, head in zip(faces, heads, strict=True):
-            if head.max() > 0.5:
-                features = torch.stack([_ellipse(face, each, size) for each in _FEATURES]).amax(0).to(head.device)
-                large = medium.goal == "style" and head.mean() > _LARGE_HEAD
-                close_ups.append(_close_up(features * allowed if large else head, features, emphasis))
-        skin = torch.stack(heads).amax(0) if heads else None
+        heads = [_Head(*(each.to(subject.device) * allowed for each in head)) for head in _heads(subject, size)]
+        heads = [head for head in heads if head.whole.max() > 0.5]
+        close_ups += [each for head in heads for each in _close_ups_of(head, medium)]
+        skin = torch.stack([head.whole for head in heads]).amax(0) if heads else None
         if not close_ups and medium.goal != "style":
-            close_ups.append(_close_up(_around_the_peak(salient) * allowed, salient, _SUBJECT_WEIGHT * emphasis))
+            close_ups.append(close_up(_around_the_peak(salient) * allowed, salient, _SUBJECT_WEIGHT * emphasis))
         importance = importance.maximum(emphasis * (salient if skin is None else (0.7 * salient).maximum(skin)))
     kept = tuple(each for each in close_ups if each.area)[:_MOST_CLOSE_UPS]
     return Attention(importance if emphasis or focus is not None else None, kept, skin)
 
 
-def _doubtful(face: Face, surest: Face) -> bool:
-    return face.side < _LESSER_FACE[0] * surest.side and face.votes < _LESSER_FACE[1] * surest.votes
+def _close_ups_of(head: _Head, medium: Medium) -> list[CloseUp]:
+    """A large head's strokes are too broad for its eyes, which get a close-up of their own."""
+    whole, share = close_up(head.whole, head.features, medium.emphasis), head.whole.mean()
+    if medium.goal == "style":  # which paints no place twice
+        return [close_up(head.features, head.eyes, medium.emphasis) if share > _LARGE_HEAD else whole]
+    return [whole, close_up(head.eyes, head.eyes, _EYES_WEIGHT * medium.emphasis)][: 1 + int(share > _SMALL_HEAD)]
+
+
+def _heads(subject: Tensor, size: Size) -> list[_Head]:
+    """People who face the camera, and then the surest of the other heads."""
+    from scipy import ndimage  # which would slow the host's start
+
+    faces, (likely, eyes), heads = find_faces(subject), find_heads(subject, size), list[_Head]()
+    for face in faces:
+        whole, *features = (_ellipse(face, each, size) for each in ((0, 0, *_FACE_RADII), *_FEATURES))
+        if (likely * whole).sum() > _AGREED * whole.sum():
+            heads.append(_Head(whole, torch.stack(features).amax(0), features[0].maximum(features[1])))
+    taken = sum((head.whole for head in heads), torch.zeros_like(likely))
+    labels, count = ndimage.label((likely[0, 0] > _HEAD_EDGE).numpy())
+    parts = [torch.from_numpy(labels == number + 1)[None, None].float() for number in range(count)]
+    parts = [part for part in parts if (part * taken).max() < 0.5 and (part * likely).max() > _SURE_HEAD]
+    parts.sort(key=lambda part: -float((part * eyes).sum()))
+    for part in parts[:_MOST_HEADS]:
+        own = part * eyes
+        if own.max() > _SURE_EYE and part.sum() > _LESSER_HEAD * parts[0].sum().maximum(taken.sum()):
+            own = own / own.max()
+            heads.append(_Head(blur(part, 1.5), own, ((own - _EYE_EDGE) * 5 + 0.3).clamp(0, 1)))
+    return heads
 
 
 def saliency(picture: Tensor) -> Tensor:
@@ -127,7 +161,7 @@ def _parts(focus: Tensor) -> list[Tensor]:
     return [small * torch.from_numpy(found[0] == number + 1).to(small.device) for number in range(found[1])]
 
 
-def _close_up(focus: Tensor, importance: Tensor, weight: float) -> CloseUp:
+def close_up(focus: Tensor, importance: Tensor, weight: float) -> CloseUp:
     (height, width), inside = size_of(focus), focus[0, 0] > 0.3
     if not inside.any():
         return CloseUp(focus, importance, (0, 0, 0, 0), 0, 0)

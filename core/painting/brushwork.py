@@ -12,7 +12,7 @@ from torch import Tensor
 from ..artwork import Medium
 from ..imaging.pictures import blur, luma, resize, shrink, size_of
 from ..runtime.studio import Studio
-from . import constraints, tones
+from . import constraints, edges, tones
 from .attention import Attention, CloseUp
 from .goals import Painter, Stage, refined
 from .ground import underpainting
@@ -29,6 +29,9 @@ _ACCENT = {"over": 0.8, "glaze": 0.15}  # the amount of an unsharp mask, for an 
 _ACCENT_REACH, _ACCENT_SIDE = 0.05, 2048  # its σ, in sides of the close-up, and the px that it works at
 _CLOSE_UP_PASSES = 4
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
+# And at least, for a likeness and for a style, in which much finer marks would look like another hand's.
+_FINEST_SPACING = 0.1, 0.28
+_FOR_A_LIKENESS = 80  # the strokes that a face claims, however few the painting has
 
 
 class Part(NamedTuple):
@@ -40,10 +43,10 @@ class Part(NamedTuple):
 
 
 def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Studio) -> list[Tensor]:
-    """Every pass of one painting, each `[1, N, Stroke.COLUMNS]` and not yet `finished`."""
+    """The underpainting and every other pass, each `[1, N, Stroke.COLUMNS]` and not yet `finished`."""
     medium = painter.medium
     first = underpainting(medium, scene, painter.generator)
-    passes, planned, done = [first] if first.shape[1] else [], parts(medium, scene, attention, first.shape[1]), 0
+    passes, planned, done = [first], parts(medium, scene, attention, first.shape[1]), 0
     for part, own, count in planned:
         here = studio.part(done / medium.strokes, (done + count) / medium.strokes)
         passes += _passes(replace(painter, medium=own), part, planned[0].scene, passes, count, here)
@@ -53,19 +56,26 @@ def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Stud
 
 def parts(medium: Medium, scene: Scene, attention: Attention, underpainted: int) -> list[Part]:
     """How the strokes that the underpainting leaves are shared out: the whole picture's first, then each close-up's."""
-    counts = _close_up_counts(attention.close_ups, medium.strokes - underpainted, scene)
+    strokes = medium.strokes - underpainted
+    chosen = _shared_out(attention.close_ups, strokes, scene, medium)
     close_ups = [
         Part(
             _around(scene, medium, each, count),
             medium.but(strokes=count, passes=min(medium.passes, _CLOSE_UP_PASSES)),
             count,
         )
-        for each, count in zip(attention.close_ups, counts, strict=True)
-        if count
+        for each, count in chosen
     ]
-    if close_ups and tones.only_adds(medium):
-        scene = replace(scene, reserved=_reserved(scene, medium, attention.close_ups, counts))
-    return [Part(scene, medium, medium.strokes - underpainted - sum(counts)), *close_ups]
+    rest = strokes - sum(count for _, count in chosen)
+    if chosen and (tones.shows_ground(medium) or tones.only_adds(medium)):
+        places = torch.stack([resize(each.focus, size_of(chosen[0][0].focus)) for each, _ in chosen]).amax(0)
+        if tones.shows_ground(medium):
+            area = max(scene.spacing**2 * strokes - sum(each.area for each, _ in chosen), scene.spacing**2 * rest)
+            scene = replace(scene, vacancy=-edges.clearance(places), spacing=math.sqrt(area / rest))
+            medium = medium.but(strokes=rest)
+        else:
+            scene = replace(scene, reserved=places)
+    return [Part(scene, medium, rest), *close_ups]
 
 
 def finished(strokes: Tensor, medium: Medium, scene: Scene, attention: Attention) -> Tensor:
@@ -75,42 +85,42 @@ def finished(strokes: Tensor, medium: Medium, scene: Scene, attention: Attention
     return constraints.snapped(strokes, medium)
 
 
-def _close_up_counts(close_ups: Sequence[CloseUp], strokes: int, scene: Scene) -> list[int]:
+def _shared_out(close_ups: Sequence[CloseUp], strokes: int, scene: Scene, medium: Medium) -> list[tuple[CloseUp, int]]:
+    """The close-ups that are worth painting, each with its number of strokes."""
     painted = scene.spacing * math.sqrt(strokes)  # the side of a square with the painted area
-    shares = [
-        each.weight * min(_LEAST_FOR_ONE + _SHARE_A_SIDE * math.sqrt(each.area) / painted, _MOST_FOR_ONE)
-        for each in close_ups
+    shares = [min(_LEAST_FOR_ONE + _SHARE_A_SIDE * math.sqrt(each.area) / painted, _MOST_FOR_ONE) for each in close_ups]
+    wanted = [
+        each.weight * max(strokes * share, _FOR_A_LIKENESS) for each, share in zip(close_ups, shares, strict=True)
     ]
-    counts = [round(strokes * share * min(1, _MOST_FOR_ALL / sum(shares))) for share in shares]
-    return [count * (count >= LEAST_STROKES) for count in counts]
-
-
-def _spacing(scene: Scene, close_up: CloseUp, count: int) -> float:
-    return min(math.sqrt(close_up.area / max(count, 1)), _CLOSE_UP_SPACING * scene.spacing)
-
-
-def _reserved(scene: Scene, medium: Medium, close_ups: Sequence[CloseUp], counts: Sequence[int]) -> Tensor:
-    """What is left for the close-ups. A wash can be as dark as it likes, but lines can fill only so much."""
-    places = []
-    for each, count in zip(close_ups, counts, strict=True):
-        filled = count * _spacing(scene, each, count) ** 2 / each.area
-        share = bool(count) if medium.compositor == "glaze" else filled
-        places.append(share * resize(each.focus, size_of(close_ups[0].focus)))
-    return torch.stack(places).amax(0)
+    finest = _FINEST_SPACING[medium.goal == "style"] * scene.spacing
+    wanted = [min(count, each.area / finest**2) for each, count in zip(close_ups, wanted, strict=True)]
+    counts = [int(count * min(1, _MOST_FOR_ALL * strokes / sum(wanted))) for count in wanted]
+    return [
+        (each, count)
+        for each, count in zip(close_ups, counts, strict=True)
+        if count >= max(LEAST_STROKES, tones.shows_ground(medium) * each.area / scene.spacing**2)
+    ]
 
 
 def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scene:
-    spacing = _spacing(scene, close_up, count)
-    if tones.only_adds(medium):  # which can't restate a light or a dark, and so draws both more boldly
-        subject, side = shrink(scene.subject, _ACCENT_SIDE), math.sqrt(close_up.area)
-        detail = luma(subject - blur(subject, _ACCENT_REACH * side * max(size_of(subject))))
-        scene = replace(
-            scene,
-            subject=(subject + _ACCENT[medium.compositor] * detail * resize(close_up.focus, size_of(subject))).clamp(
-                0, 1
-            ),
-        )
-    return replace(scene, window=close_up.window, focus=close_up.focus, importance=close_up.importance, spacing=spacing)
+    spacing, subject = math.sqrt(close_up.area / count), scene.subject
+    if not tones.shows_ground(medium):  # where the place is bare, the strokes must fill it
+        spacing = min(spacing, _CLOSE_UP_SPACING * scene.spacing)
+    if (
+        tones.only_adds(medium) and not medium.clarity
+    ):  # it can't restate a light or a dark, so it draws both more boldly
+        subject = shrink(subject, _ACCENT_SIDE)
+        tone, size = luma(subject), size_of(subject)
+        detail = tone - blur(tone, _ACCENT_REACH * math.sqrt(close_up.area) * max(size))
+        subject = (subject + _ACCENT[medium.compositor] * detail * resize(close_up.focus, size)).clamp(0, 1)
+    return replace(
+        scene,
+        subject=subject,
+        window=close_up.window,
+        focus=close_up.focus,
+        importance=close_up.importance,
+        spacing=spacing,
+    )
 
 
 def _passes(

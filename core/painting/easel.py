@@ -15,6 +15,7 @@ from ..runtime.studio import Studio
 from . import edges
 from .artist import Artist
 from .attention import Attention, attend
+from .constraints import laid_only
 from .directions import wanted_directions
 from .goals import Painter
 from .ground import choose_ground
@@ -24,7 +25,7 @@ from .scans import with_paper
 from .scene import Scene
 from .settings import PaintSettings, medium_for
 from .subject import Subject, both
-from .tones import exposed_for_paper, fixed_ground, paper_white
+from .tones import exposed_for_paper, fixed_ground, paper_white, with_clarity
 
 _UNDER_SIDE = 1024  # px at which an artwork is seen, when it is painted over
 _LEAST_SHARE = 0.02  # of the strokes, however small the mask
@@ -59,6 +60,7 @@ class Easel:
         self.share = painted_share(given)
         medium, (network, decoder) = medium_for(artist.medium, settings, self.share), artist.on(studio)
         medium, paper = (medium, None) if paper is None else with_paper(medium, paper)
+        medium = medium if direction is None else medium.but(angles=0)  # the user's directions come first
         self.painter = Painter(network, decoder, medium, settings, studio.generator(settings.seed))
         self._white = paper_white(given.picture) if medium.compositor == "glaze" else None
         self._direction = None if direction is None else wanted_directions(direction).to(studio.device)
@@ -77,6 +79,9 @@ class Easel:
         """Without `attention`, the subject is searched for what matters."""
         medium, settings, given = self.painter.medium, self.painter.settings, self.exposed(given)
         attention = attention or attend(given.picture, given.focus, both(given.mask, given.alpha), medium)
+        given = given._replace(
+            picture=with_clarity(given.picture, medium.clarity, attention.importance, attention.skin)
+        )
         brushed, stencil = _edges(given, medium, settings, attention.skin, framed=self._over is None)
         over = scraped(self._over, given.mask) if settings.repaint else self._over
         if over is None:
@@ -99,7 +104,8 @@ class Easel:
 
     def artwork(self, sitting: Sitting, passes: Sequence[Tensor]) -> Artwork:
         medium, stencil, importance = self.painter.medium, sitting.stencil, sitting.attention.importance
-        strokes, counts = torch.cat([*passes], 1)[0].cpu(), tuple(each.shape[1] for each in passes)
+        passes = [laid_only(each) for each in passes if each.shape[1]]
+        strokes, counts = torch.cat(passes, 1)[0].cpu(), tuple(each.shape[1] for each in passes)
         if medium.compositor == "glaze" and importance is not None:
             stencil = with_masking_fluid(stencil, sitting.scene.subject, importance)
         return sitting.base.under(StrokeLayer(strokes, counts, medium, None if stencil is None else to_image(stencil)))

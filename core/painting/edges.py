@@ -37,8 +37,12 @@ def well_inside(mask: Tensor) -> Tensor:
 
 
 def stopped_at_the_edge(strokes: Tensor, brush: Tensor, scene: Scene) -> tuple[Tensor, Tensor]:
-    """The strokes and their brushes, each made as much smaller as keeps it near the inside of the mask."""
-    if scene.clearance is None:
+    """The strokes and their brushes, each made as much smaller as keeps it near the inside of the mask.
+
+    They keep out of vacant places in the same way.
+    """
+    limits = [each for each in (scene.clearance, scene.vacancy) if each is not None]
+    if not limits:
         return strokes, brush
     x, y, angle, length, width, bend = strokes[..., : Stroke.WAVE, None, None].unbind(2)
     scales, t = constant(_SCALES, x.device)[:, None], constant((-1.0, -0.5, 0.0, 0.5, 1.0), x.device)
@@ -46,7 +50,7 @@ def stopped_at_the_edge(strokes: Tensor, brush: Tensor, scene: Scene) -> tuple[T
     points = torch.stack(
         [x + along * angle.cos() - aside * angle.sin(), y + along * angle.sin() + aside * angle.cos()], -1
     )
-    room = scene.at(scene.clearance, points.flatten(2, 3)).view(along.shape)
+    room = torch.stack([scene.at(each, points.flatten(2, 3)) for each in limits]).amin(0).view(along.shape)
     spill = _SPILL * scene.spacing * (strokes[..., Stroke.SEED, None, None] * 37).frac()
     fits = (room + spill >= width * scales).all(-1)
     scale = (fits * scales[:, 0]).amax(-1).clamp(min=_SCALES[-1])

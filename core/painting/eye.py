@@ -8,10 +8,13 @@ from ..imaging.pictures import blur, luma, resize, scaled, size_of
 from .networks import Decoder
 
 _GRAINS = ((1 / 5, 0.5), (1 / 2, 0.6))  # each layer of noise: its share of the resolution, and its σ at full noise
+_SURROUND = 0.8  # spacings over which a tone counts as flat
 
 
 def in_sight(picture: Tensor, eye: Eye) -> Tensor:
-    """A picture with only as much colour as the eye sees. The decoder is asked for no more than that."""
+    """A picture with only as much colour and flat tone as the eye sees. The decoder is asked for no more than that."""
+    if eye.tone_blindness:
+        picture = picture - eye.tone_blindness * (blur(picture, _SURROUND * Decoder.SPACING) - 0.5)
     return torch.lerp(picture, luma(picture), eye.colour_blindness) if eye.colour_blindness else picture
 
 

@@ -29,12 +29,14 @@ from .subject import both
 from .technique import Laid, lay_pass
 from .tones import up_to_wash
 
-# Steps of refinement. A style's each run the decoder; likeness takes its steps for every pass.
+# Steps of refinement. Likeness takes its steps for every pass. A style's each run the decoder, so they are given for
+# a view of the usual size, and a smaller view gets more of them.
 STEPS = {
-    "style": {"instant": 0, "quick": 14, "fine": 100},
+    "style": {"instant": 0, "quick": 8, "fine": 60},
     "fidelity": {"instant": 0, "quick": 100, "fine": 800},
     "likeness": {"instant": 0, "quick": 18, "fine": 80},
 }
+_USUAL_PIXELS, _MOST_STEPS = 640**2, 8  # the second in times the usual
 # In `Canvas.units`: how far refining may take a stroke from where the artist put it.
 _STYLE_LEASH = PerNumber(
     place=1.2, angle=0.8, length=1.2, width=0.4, bend=0.6, wave=0.3, swell=0.3,
@@ -44,7 +46,11 @@ _LIKENESS_LEASH = PerNumber(
     place=1.6, angle=0.7, length=2.2, width=0.7, bend=0.7, wave=0.3, swell=0.5,
     colour=0.12, opacity=0.3, fade=0.5, softness=1.0,
 )  # fmt: skip
-_LEASHES_IN_A_RUN, _LEAST_STEP = 3.0, 0.12  # a step's size, as a share of the leash, follows from these
+_LEASHES_IN_A_RUN, _LEAST_STEP, _LONGEST_STEP = (
+    3.0,
+    0.12,
+    0.2,
+)  # a step's size, as a share of the leash, follows from these
 _PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour, or be left out
 _FIDELITY_STEP = PerNumber(
     place=0.16, angle=0.16, length=0.25, width=0.1, bend=0.16, wave=0.16, swell=0.08,
@@ -55,6 +61,7 @@ _LIKENESS_BRUSH, _LIKENESS_SPACING = 3.0, 10.0  # px: a pass is seen with its br
 _MOVE_EVERY, _MOVE_SHARE, _MOVE_UNTIL = 20, 0.06, 0.7  # steps; of the strokes; of the run
 _IMPORTANCE_WEIGHT = 4.0  # that the most important pixels gain
 _UNFOCUSED_WEIGHT = 0.3  # of the pixels around a close-up, which keep its strokes from straying
+_VACANT_WEIGHT = 0.05  # of a close-up's place, while the rest is painted
 _DARK_ADAPTATION = 0.25
 _HUE_WEIGHT = 1.5  # beside tone; a stroke of the wrong hue reads as a fleck
 _TOO_DARK = 7.0  # the weight that the first wash adds to being too dark, which no later one can mend
@@ -98,7 +105,7 @@ class _Refinement:
 
     def __init__(self, painter: Painter, stage: Stage, pixel: float, medium: Medium) -> None:
         scene, view = stage.scene, stage.scene.view(pixel)
-        self._stage, self._steps, self._dirdist = stage, painter.steps, painter.settings.dirdist
+        self._stage, self._dirdist = stage, painter.settings.dirdist
         self.strokes = torch.cat([each.strokes for each in stage.laid], 1)
         self.limits = constraints.bounds(medium, torch.cat([each.brush for each in stage.laid], 1))
         self.subject, self.target = (
@@ -111,6 +118,8 @@ class _Refinement:
         if scene.focus is not None:
             self.weight = both(self.weight, _UNFOCUSED_WEIGHT + view.fitted(scene.focus))
         self.weight = both(self.weight, scene.judged(medium, view))
+        if (occupied := scene.occupied()) is not None:
+            self.weight = both(self.weight, _VACANT_WEIGHT + view.fitted(occupied))
         stencil = None
         if scene.mask is not None and scene.clearance is None:
             stencil = view.fitted(scene.mask), self.target  # outside it shows the target, which no stroke can improve
@@ -124,10 +133,10 @@ class _Refinement:
         held = amounts._replace(angle=amounts.angle * turn, bend=amounts.bend * free, wave=amounts.wave * free)
         return self.canvas.units(strokes) * held.columns(strokes.device)
 
-    def leashed(self, amounts: PerNumber) -> tuple[Bounds, Tensor]:
+    def leashed(self, amounts: PerNumber, steps: int) -> tuple[Bounds, Tensor]:
         """Bounds that keep the strokes near where they are, and a step size to suit."""
         leash, (low, high) = self.amounts(amounts, self.strokes), self.limits
-        step = max(_LEASHES_IN_A_RUN / self._steps, _LEAST_STEP)
+        step = min(max(_LEASHES_IN_A_RUN / steps, _LEAST_STEP), _LONGEST_STEP) / (1 + self.canvas.medium.freedom)
         if self.canvas.medium.colours:
             leash[..., Stroke.COLOUR] *= _PALETTE_LEASH
         if self.canvas.medium.priced:
@@ -146,7 +155,9 @@ class _Refinement:
 
         medium = self.canvas.medium
         price = functools.partial(constraints.price, limits=medium, spacing=self._stage.scene.spacing)
-        return refine(self.strokes, bounds, with_dirdist, self.canvas, pace, studio, preview, price if medium.priced else None)
+        return refine(
+            self.strokes, bounds, with_dirdist, self.canvas, pace, studio, preview, price if medium.priced else None
+        )
 
 
 def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
@@ -154,11 +165,14 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     medium = painter.medium
     work = _Refinement(painter, stage, stage.scene.spacing / Decoder.SPACING, medium)
     judge = PaperLoss(work.subject, work.target, medium, painter.settings.realism, work.weight)
-    (bounds, rate), (height, width) = work.leashed(_STYLE_LEASH), work.canvas.view.size
+    leash = PerNumber(*(amount * (1 + medium.freedom) for amount in _STYLE_LEASH))
+    height, width = work.canvas.view.size
+    steps = round(painter.steps * min(max(_USUAL_PIXELS / (height * width), 1), _MOST_STEPS))
+    bounds, rate = work.leashed(leash, steps)
 
     def in_strips(rows: int) -> Tensor:
         decoder = painter.decoder and functools.partial(painter.decoder, medium=medium, rows=rows)
-        pace = Pace(painter.steps, rate, sharpens=False, generator=painter.generator)
+        pace = Pace(steps, rate, sharpens=False, generator=painter.generator)
         return work.run(bounds, lambda picture: judge(picture, decoder, painter.generator).loss, pace, studio)
 
     studio.make_room(Decoder.BYTES_PER_PIXEL * height * width)
@@ -210,5 +224,5 @@ def _for_likeness(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
         return ((error * weight).mean() + 1e-6).log() / 2
 
     reach = (0.1 + 0.9 * painter.settings.realism) ** 0.5
-    bounds, rate = work.leashed(PerNumber(*(amount * reach for amount in _LIKENESS_LEASH)))
+    bounds, rate = work.leashed(PerNumber(*(amount * reach for amount in _LIKENESS_LEASH)), painter.steps)
     return work.run(bounds, objective, Pace(painter.steps, rate, schedule=hold_then_fall(0.4)), studio)

@@ -34,7 +34,9 @@ class PaperLoss:
         self._from_afar = blur(target, self._mixing)
         self.field = direction_field(self._subject, SIGMA)
 
-    def __call__(self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None, generator: torch.Generator) -> Judged:
+    def __call__(
+        self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None, generator: torch.Generator
+    ) -> Judged:
         from_afar = blur(painting, self._mixing)
         reconstruction = from_afar if decoder is None else decoder(seen(painting, self._medium, generator))
         loss = (

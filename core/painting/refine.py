@@ -84,5 +84,7 @@ def refine(
     def shown() -> Tensor:
         return (preview or canvas.draw)(adam.values)
 
-    problem = Problem(adam, loss, after(pace.steps), pace.schedule, shown, between, pace.generator, capacity=canvas.view.capacity)
+    problem = Problem(
+        adam, loss, after(pace.steps), pace.schedule, shown, between, pace.generator, capacity=canvas.view.capacity
+    )
     return optimize(problem, studio)

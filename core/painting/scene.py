@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..artwork import Medium
-from ..imaging.pictures import Size, blur, with_long_side
+from ..imaging.pictures import Size, with_long_side
 from ..imaging.sampling import read
 from ..render.capacity import PairCapacity
 from ..render.paintings import draw_passes
@@ -20,7 +20,6 @@ from .constraints import snapped
 Box = tuple[float, float, float, float]  # left, top, right and bottom, in artwork coordinates
 
 _LIGHT_REACH = 4  # px
-_INK_RESERVED = 0.85  # the share of its ink that a close-up's place is left without
 _FREE_EDGE = 0.7  # spacings on each side of a brushed edge, where strokes stay as they were laid
 _MOST_PIXELS, _LEAST_SIDE = 2048**2, 8
 
@@ -36,7 +35,8 @@ class Scene:
     window: Box | None = None  # the part that is worked on, if not all
     importance: Tensor | None = None  # 1 where detail matters most
     focus: Tensor | None = None  # where strokes may start and are judged, in a close-up
-    reserved: Tensor | None = None  # 1 where a close-up will follow, and needs a clean ground
+    reserved: Tensor | None = None  # 1 where a close-up will follow in a glaze, and needs a light wash
+    vacancy: Tensor | None = None  # the distance from the places that are left bare for close-ups; negative in them
     mask: Tensor | None = None  # where paint belongs
     clearance: Tensor | None = None  # the distance to the mask's edge, if strokes stop there; else it is a stencil
     direction: Tensor | None = None  # cos 2θ and sin 2θ of the user's directions
@@ -72,10 +72,8 @@ class Scene:
         target = self.within_mask(tones.in_key(view.fitted(self.subject), medium), medium, view)
         if self.reserved is None:
             return target
-        if medium.compositor == "glaze":  # the lightest tone nearby, so that flat passages need no join
-            clean = blur(F.max_pool2d(target, 2 * _LIGHT_REACH + 1, 1, _LIGHT_REACH), _LIGHT_REACH / 2)
-        else:
-            clean = torch.lerp(target, view.fitted(self.under), _INK_RESERVED)
+        # A closing takes out the small darks, but leaves flat passages and outlines as they are, so they need no join.
+        clean = -_widened(-_widened(target))
         return torch.lerp(target, clean, view.fitted(self.reserved))
 
     def within_mask(self, picture: Tensor, medium: Medium, view: View) -> Tensor:
@@ -91,6 +89,10 @@ class Scene:
             return None
         return view.fitted((self._from_the_edge().abs() - 1).clamp(0.01, 1))
 
+    def occupied(self) -> Tensor | None:
+        """1 but for the places that are left bare."""
+        return None if self.vacancy is None else (self.vacancy / self.spacing + 0.8).clamp(0, 1)
+
     def _from_the_edge(self) -> Tensor:
         assert self.clearance is not None
         return self.clearance / (_FREE_EDGE * self.spacing)
@@ -100,6 +102,10 @@ class Scene:
         on_canvas = [snapped(strokes, medium) for strokes in passes]
         under = view.fitted(self.under).expand(len(self.subject), -1, -1, -1)
         return draw_passes(on_canvas, as_fitted(medium).but(relief=0), under, view).colour
+
+
+def _widened(picture: Tensor) -> Tensor:
+    return F.max_pool2d(picture, 2 * _LIGHT_REACH + 1, 1, _LIGHT_REACH)
 
 
 def as_fitted(medium: Medium) -> Medium:

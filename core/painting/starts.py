@@ -14,6 +14,7 @@ from .schedule import Pass
 
 # Starts are drawn in proportion to the need for paint raised to a power, which grows from pass to pass.
 _COVERING_POWER, _FIRST_POWER, _ADDED_POWER = 0.1, 1.5, 3.5
+_FREED = 0.5  # the share of these preferences that full freedom takes away
 _NEED_FLOOR = 0.004  # about one level in 255, which no stroke could mend
 _IMPORTANCE_GAIN = 5.0  # on the last pass's logits
 _MASK_GAIN = 12.0  # so that none starts outside a mask
@@ -28,9 +29,9 @@ def covers(this: Pass, medium: Medium, scene: Scene) -> bool:
     return this.level == 0 and len(medium.colours) != 1 and scene.focus is None
 
 
-def classic_logits(need: Tensor, this: Pass, covering: bool) -> Tensor:
-    power = _COVERING_POWER if covering else _FIRST_POWER + _ADDED_POWER * this.level**0.5
-    return power * (need + _NEED_FLOOR).log()
+def classic_logits(need: Tensor, this: Pass, medium: Medium, scene: Scene) -> Tensor:
+    power = _COVERING_POWER if covers(this, medium, scene) else _FIRST_POWER + _ADDED_POWER * this.level**0.5
+    return power * (1 - _FREED * medium.freedom) * (need + _NEED_FLOOR).log()
 
 
 def draw_starts(
@@ -38,8 +39,8 @@ def draw_starts(
 ) -> tuple[Tensor, Tensor]:
     """Points `[B, N, 2]` from the view's corner, and their log-probabilities."""
     if scene.importance is not None:
-        logits = logits + _IMPORTANCE_GAIN * this.level * view.fitted(scene.importance)
-    for allowed in (scene.mask, scene.focus):
+        logits = logits + _IMPORTANCE_GAIN * (1 - _FREED * medium.freedom) * this.level * view.fitted(scene.importance)
+    for allowed in (scene.mask, scene.focus, scene.occupied()):
         if allowed is not None:
             logits = logits + _MASK_GAIN * (view.fitted(allowed).clamp(max=0.5) + 1e-3).log()
     extent, covering = scene.frame(view)[1], covers(this, medium, scene)

@@ -26,7 +26,6 @@ _NEED_BLUR, _LEAST_NEED_BLUR = 0.6, 0.8  # half-widths, and px: an error smaller
 # To a brush broader than this, in spacings, a training crop is all border. So the network is trusted less to place it.
 _BROADEST_TRUSTED = 0.35
 _MOST_LOGIT = 3.0  # that the network can add to a start's
-_FREED = 0.5  # the share of the classic technique's logits that full freedom takes away
 _FINER_WHERE_IMPORTANT = 0.4  # the share of its width that the last brush loses there
 _LENGTH_SPREAD = 0.4
 
@@ -108,12 +107,12 @@ def _look(
         if (judged := scene.judged(medium, view)) is not None:
             error = error * judged
         need = blur(error, max(_NEED_BLUR * this.width * view.scale, _LEAST_NEED_BLUR))
-        logits = starts.classic_logits(need, this, starts.covers(this, medium, scene))
+        logits = starts.classic_logits(need, this, medium, scene)
         directions, features = brush.natural_directions(subject), None
     if network is not None:
         fields, features = network.look(subject, canvas, need, this.level)
         most, own = _MOST_LOGIT * (1 + medium.freedom), fields[:, 1:]
-        logits = logits * (1 - _FREED * medium.freedom) + most * trust**2 * (fields[:, :1] / most).tanh()
+        logits = logits + most * trust**2 * (fields[:, :1] / most).tanh()
         softened = medium.wilfulness * (own.square().sum(1, keepdim=True) + medium.wilfulness**2 + 1e-9).rsqrt()
         directions = directions + own * softened
     if scene.direction is not None:

@@ -37,7 +37,11 @@ class TrainingModel(Networks):
             self.discriminator = Discriminator() if settings.discriminator else None
 
     def forward(
-        self, subject: Tensor, generator: torch.Generator, capacity: PairCapacity | None = None, fraction: Tensor | float = 1.0
+        self,
+        subject: Tensor,
+        generator: torch.Generator,
+        capacity: PairCapacity | None = None,
+        fraction: Tensor | float = 1.0,
     ) -> tuple[Tensor, Tensor]:
         """The loss at this `fraction` of the training, and the first subject beside its painting and reconstruction."""
         medium, network = self.medium, None if self.settings.classic else self.artist
@@ -49,7 +53,9 @@ class TrainingModel(Networks):
             ground = (ground + stray).clamp(0, 1)
         painting, entropy, price = study(network, medium, subject, ground, generator, capacity)
         judge = PaperLoss(subject, in_key(subject, medium), medium, self.settings.realism)
-        loss, reconstruction = judge(painting, lambda sharp: self.decoder(softened(sharp, generator), medium), generator)
+        loss, reconstruction = judge(
+            painting, lambda sharp: self.decoder(softened(sharp, generator), medium), generator
+        )
         loss = loss - _ENTROPY_BONUS * entropy + price * (1 - (1 - fraction) ** _PRICE_RISE)
         if self.discriminator is not None:
             loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
