@@ -62,13 +62,13 @@ class Easel:
         medium, paper = (medium, None) if paper is None else with_paper(medium, paper)
         medium = medium if direction is None else medium.but(angles=0)  # the user's directions come first
         self.painter = Painter(network, decoder, medium, settings, studio.generator(settings.seed))
-        self._white = paper_white(given.picture) if medium.compositor == "glaze" else None
+        self.white = paper_white(given.picture) if medium.compositor == "glaze" else None
         self._direction = None if direction is None else wanted_directions(direction).to(studio.device)
         self._over, self._paper, self._studio = over, paper, studio
         self.ground = self.ground_for(self.exposed(given).picture)
 
     def exposed(self, given: Subject) -> Subject:
-        return given if self._white is None else given._replace(picture=exposed_for_paper(given.picture, self._white))
+        return given if self.white is None else given._replace(picture=exposed_for_paper(given.picture, self.white))
 
     def ground_for(self, picture: Tensor) -> Tensor:
         if self._paper is None:

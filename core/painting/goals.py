@@ -38,11 +38,11 @@ STEPS = {
 }
 _USUAL_PIXELS, _MOST_STEPS = 640**2, 8  # the second in times the usual
 # In `Canvas.units`: how far refining may take a stroke from where the artist put it.
-_STYLE_LEASH = PerNumber(
+STYLE_LEASH = PerNumber(
     place=1.2, angle=0.8, length=1.2, width=0.4, bend=0.6, wave=0.3, swell=0.3,
     colour=0.06, opacity=0.2, fade=0.2, softness=0.3,
 )  # fmt: skip
-_LIKENESS_LEASH = PerNumber(
+LIKENESS_LEASH = PerNumber(
     place=1.6, angle=0.7, length=2.2, width=0.7, bend=0.7, wave=0.3, swell=0.5,
     colour=0.12, opacity=0.3, fade=0.5, softness=1.0,
 )  # fmt: skip
@@ -100,7 +100,7 @@ def refined(painter: Painter, stage: Stage, studio: Studio) -> Sequence[Tensor]:
     return goal(painter, stage, studio).split([each.brush.shape[1] for each in stage.laid], 1)
 
 
-class _Refinement:
+class Refinement:
     """A stage at one resolution."""
 
     def __init__(self, painter: Painter, stage: Stage, pixel: float, medium: Medium) -> None:
@@ -143,6 +143,27 @@ class _Refinement:
             leash[..., Stroke.OPACITY] *= _PALETTE_LEASH
         return (low.maximum(self.strokes - leash), high.minimum(self.strokes + leash)), leash * step
 
+    def likeness(self, level: float) -> Objective:
+        """The error from a step back. In a glaze, a pass at this level aims only at its own share of the tone."""
+        medium, spacing = self.canvas.medium, self._stage.scene.spacing
+        mixing = medium.distance * spacing * self.canvas.view.scale
+        too_dark = _TOO_DARK * (1 - level) * (medium.compositor == "glaze")
+        target = self.target
+        if medium.compositor == "glaze":
+            target = up_to_wash(target, self.canvas.under, level)
+        # The eye sees a small error sooner in a dark passage, such as dark skin, than in a light one.
+        weight = (1.0 if self.weight is None else self.weight) / (luma(blur(target, 3.0)) + _DARK_ADAPTATION)
+
+        def objective(picture: Tensor) -> Tensor:
+            miss = blur(picture - target, mixing)
+            tone = luma(miss)
+            error = tone.square() + _HUE_WEIGHT * (miss - tone).square().mean(1, keepdim=True)
+            if too_dark:
+                error = error + too_dark * tone.clamp(max=0).square()
+            return ((error * weight).mean() + 1e-6).log() / 2
+
+        return objective
+
     def run(self, bounds: Bounds, objective: Objective, pace: Pace, studio: Studio) -> Tensor:
         def with_dirdist(picture: Tensor) -> Tensor:
             loss = objective(picture)
@@ -163,9 +184,9 @@ class _Refinement:
 def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     """Follow the paper's loss, but only a short way from the artist's own strokes."""
     medium = painter.medium
-    work = _Refinement(painter, stage, stage.scene.spacing / Decoder.SPACING, medium)
+    work = Refinement(painter, stage, stage.scene.spacing / Decoder.SPACING, medium)
     judge = PaperLoss(work.subject, work.target, medium, painter.settings.realism, work.weight)
-    leash = PerNumber(*(amount * (1 + medium.freedom) for amount in _STYLE_LEASH))
+    leash = PerNumber(*(amount * (1 + medium.freedom) for amount in STYLE_LEASH))
     height, width = work.canvas.view.size
     steps = round(painter.steps * min(max(_USUAL_PIXELS / (height * width), 1), _MOST_STEPS))
     bounds, rate = work.leashed(leash, steps)
@@ -181,7 +202,7 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
 
 def _for_fidelity(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     """Lower the squared error, and now and then move the least useful strokes to where it is greatest."""
-    work = _Refinement(painter, stage, stage.scene.spacing / _FIDELITY_SPACING, painter.medium)
+    work = Refinement(painter, stage, stage.scene.spacing / _FIDELITY_SPACING, painter.medium)
     moved = Pass(max(1, round(_MOVE_SHARE * work.strokes.shape[1])), stage.last.width, 1.0)
 
     def lay(kept: Tensor) -> Laid:
@@ -204,25 +225,10 @@ def _for_fidelity(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
 def _for_likeness(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     """Bring one pass nearer to the subject, as seen at the scale of its brush. `realism` lengthens the leash."""
     medium, spacing = painter.medium, stage.scene.spacing
-    work = _Refinement(
+    work = Refinement(
         painter, stage, max(stage.last.width / _LIKENESS_BRUSH, spacing / _LIKENESS_SPACING), as_fitted(medium)
     )
-    mixing = medium.distance * spacing * work.canvas.view.scale
-    too_dark = _TOO_DARK * (1 - stage.last.level) * (medium.compositor == "glaze")
-    target = work.target
-    if medium.compositor == "glaze":
-        target = up_to_wash(target, work.canvas.under, stage.last.level)
-    # The eye sees a small error sooner in a dark passage, such as dark skin, than in a light one.
-    weight = (1.0 if work.weight is None else work.weight) / (luma(blur(target, 3.0)) + _DARK_ADAPTATION)
-
-    def objective(picture: Tensor) -> Tensor:
-        miss = blur(picture - target, mixing)
-        tone = luma(miss)
-        error = tone.square() + _HUE_WEIGHT * (miss - tone).square().mean(1, keepdim=True)
-        if too_dark:
-            error = error + too_dark * tone.clamp(max=0).square()
-        return ((error * weight).mean() + 1e-6).log() / 2
-
     reach = (0.1 + 0.9 * painter.settings.realism) ** 0.5
-    bounds, rate = work.leashed(PerNumber(*(amount * reach for amount in _LIKENESS_LEASH)), painter.steps)
-    return work.run(bounds, objective, Pace(painter.steps, rate, schedule=hold_then_fall(0.4)), studio)
+    bounds, rate = work.leashed(PerNumber(*(amount * reach for amount in LIKENESS_LEASH)), painter.steps)
+    pace = Pace(painter.steps, rate, schedule=hold_then_fall(0.4))
+    return work.run(bounds, work.likeness(stage.last.level), pace, studio)
