@@ -18,6 +18,7 @@ import painting
 import polishing
 import renderer
 import torch
+import video
 from measuring import yardstick
 
 SECTIONS = {
@@ -27,6 +28,7 @@ SECTIONS = {
     "polishing": polishing.run,
     "likeness": looks.likeness,
     "proof": looks.proof,
+    "video": video.run,
     "cutouts": cutouts.run,
     "figures": collage.figures,
     "scenes": collage.scenes,
@@ -44,7 +46,7 @@ SECTIONS = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="Holds photos/test, photos/train, patches and plain-background.")
+    parser.add_argument("data", type=Path, help="Holds photos/test, photos/train, clips, patches and plain-background.")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"Any of {', '.join(SECTIONS)}.")
     given = parser.parse_args()
     y = yardstick()

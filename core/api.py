@@ -26,10 +26,13 @@ from .painting.training.settings import TrainSettings
 from .render.artworks import render_artwork
 from .runtime.errors import AtelierError
 from .runtime.studio import Studio
+from .video.run import animate
+from .video.settings import AnimateSettings
 
 __all__ = [
     "FORMATS",
     "MEDIA",
+    "AnimateSettings",
     "Artist",
     "Artwork",
     "AtelierError",
@@ -47,6 +50,7 @@ __all__ = [
     "Studio",
     "TimelapseSettings",
     "TrainSettings",
+    "animate",
     "check_export",
     "compare",
     "decode",

@@ -2,7 +2,7 @@
 
 from comfy_api.latest import ComfyExtension, io
 
-from . import artists, artworks, collage, editor, folders, imagination, media, painting, routes
+from . import artists, artworks, collage, editor, folders, imagination, media, painting, routes, video
 
 
 class AtelierExtension(ComfyExtension):
@@ -13,6 +13,7 @@ class AtelierExtension(ComfyExtension):
     async def get_node_list(self) -> list[type[io.ComfyNode]]:
         return [
             *painting.NODES,
+            *video.NODES,
             *media.NODES,
             *artists.NODES,
             *imagination.NODES,

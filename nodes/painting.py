@@ -25,6 +25,41 @@ def _named_artist(style: str, medium: core.Medium | None = None) -> core.Artist:
     return choose_artist(None if name == _AUTO else name, medium)
 
 
+def brush_controls(settings: type[core.PaintSettings]) -> list[Any]:
+    """The inputs that say how to paint, for a picture and for a video."""
+    style = "A shipped artist, or the paper's hard-coded technique. auto follows the medium, or is oil."
+    angle = "Strokes run at this angle, in degrees anticlockwise from level. -1 follows the subject."
+    return [
+        style_choice("style", style, CLASSIC, default=_AUTO),
+        ARTIST.Input("artist", optional=True, tooltip="Overrides style."),
+        MEDIUM.Input("medium", optional=True, tooltip="Overrides the artist's own medium."),
+        io.Mask.Input("focus", optional=True, tooltip="White on what should be painted from close by."),
+        io.Mask.Input("mask", optional=True, tooltip="White where paint belongs, as a background remover gives."),
+        ARTWORK.Input("over", optional=True, tooltip="An artwork to paint over."),
+        invert_switch("mask"),
+        invert_switch("focus"),
+        *widgets(settings),
+        number("angle", -1, 180, default=-1, optional=True, advanced=True, tooltip=angle),
+        io.Image.Input("direction", optional=True, tooltip="Strokes follow its lines. Overrides angle."),
+        io.Image.Input("paper", optional=True, tooltip="A scan of paper or canvas to paint on."),
+    ]
+
+
+def artist_and_batches(settings: core.PaintSettings, inputs: dict[str, Any]) -> tuple[core.Artist, dict[str, Any]]:
+    """What `brush_controls` were given. Each batch has the name that `paint` takes one of its items by."""
+    style, angle, medium = inputs.get("style", _AUTO), inputs.get("angle", -1), inputs.get("medium")
+    overs = sockets.artworks(inputs.get("over"))
+    if settings.repaint and overs and style == _AUTO and "artist" not in inputs:
+        medium = medium or medium_to_repaint(overs[0])
+    artist = inputs.get("artist") or _named_artist(style, medium)
+    batches: dict[str, Any] = {
+        "over": overs,
+        "paper": sockets.pictures(inputs.get("paper")),
+        "direction": sockets.pictures(inputs["direction"]) if "direction" in inputs else [angle] * (angle >= 0),
+    } | {name: sockets.masks(inputs.get(name), inputs.get(f"invert_{name}", False)) for name in ("focus", "mask")}
+    return artist.with_medium(medium or artist.medium), batches
+
+
 class BrushArtist(Node):
     """Paints a photograph with brush strokes, in a style that a small network invented from photographs."""
 
@@ -33,46 +68,17 @@ class BrushArtist(Node):
 
     @classmethod
     def define_schema(cls) -> io.Schema:
-        style = "A shipped artist, or the paper's hard-coded technique. auto follows the medium, or is oil."
-        angle = "Strokes run at this angle, in degrees anticlockwise from level. -1 follows the subject."
         return cls.schema(
             "painting",
-            inputs=[
-                io.Image.Input("subject", tooltip="The picture to paint."),
-                style_choice("style", style, CLASSIC, default=_AUTO),
-                ARTIST.Input("artist", optional=True, tooltip="Overrides style."),
-                MEDIUM.Input("medium", optional=True, tooltip="Overrides the artist's own medium."),
-                io.Mask.Input("focus", optional=True, tooltip="White on what should be painted from close by."),
-                io.Mask.Input(
-                    "mask", optional=True, tooltip="White where paint belongs, as a background remover gives."
-                ),
-                ARTWORK.Input("over", optional=True, tooltip="An artwork to paint over."),
-                invert_switch("mask"),
-                invert_switch("focus"),
-                *widgets(core.PaintSettings),
-                number("angle", -1, 180, default=-1, optional=True, advanced=True, tooltip=angle),
-                io.Image.Input("direction", optional=True, tooltip="Strokes follow its lines. Overrides angle."),
-                io.Image.Input("paper", optional=True, tooltip="A scan of paper or canvas to paint on."),
-            ],
+            inputs=[io.Image.Input("subject", tooltip="The picture to paint."), *brush_controls(core.PaintSettings)],
             outputs=[io.Image.Output("image"), ARTWORK.Output("artwork"), ARTIST.Output("artist")],
         )
 
     @classmethod
-    def run(
-        cls, studio: HostStudio, subject: Any, style: str = _AUTO, angle: float = -1, **inputs: Any
-    ) -> io.NodeOutput:
-        settings, overs = read(core.PaintSettings, inputs), sockets.artworks(inputs.get("over"))
-        medium = inputs.get("medium")
-        if settings.repaint and overs and style == _AUTO and "artist" not in inputs:
-            medium = medium or medium_to_repaint(overs[0])
-        artist = inputs.get("artist") or _named_artist(style, medium)
-        artist = artist.with_medium(medium or artist.medium)
-        batches: dict[str, Any] = {
-            "subject": sockets.pictures(subject),
-            "over": overs,
-            "paper": sockets.pictures(inputs.get("paper")),
-            "direction": sockets.pictures(inputs["direction"]) if "direction" in inputs else [angle] * (angle >= 0),
-        } | {name: sockets.masks(inputs.get(name), inputs.get(f"invert_{name}", False)) for name in ("focus", "mask")}
+    def run(cls, studio: HostStudio, subject: Any, **inputs: Any) -> io.NodeOutput:
+        settings = read(core.PaintSettings, inputs)
+        artist, batches = artist_and_batches(settings, inputs)
+        batches = {"subject": sockets.pictures(subject)} | batches
         made = [
             core.paint(artist=artist, settings=settings, **dict(zip(batches, each, strict=True)), studio=part)
             for part, *each in paired(studio, *batches.values())

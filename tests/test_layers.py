@@ -15,6 +15,7 @@ LAYERS = [
     {"artwork", "objectives"},
     {"files", "render"},
     {"export", "painting", "collage", "imagination"},
+    {"video"},
     {"api", "cli"},
 ]
 MODULES = {

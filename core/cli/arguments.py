@@ -19,6 +19,7 @@ class Output(Enum):
     ARTWORK = auto()
     ARTIST = auto()
     FOLDER = auto()
+    VIDEO = auto()  # or a folder of its frames
 
 
 def add_command(

@@ -25,10 +25,14 @@ _NOT_IN_A_RECIPE = {"settings", "outputs", "output", "artwork", "subjects", "sub
 Make = Callable[[Namespace, Studio], dict[str, Any]]
 
 
+def names_a_folder(output: Path) -> bool:
+    return output.is_dir() or not output.suffix
+
+
 def is_batch(given: Namespace) -> bool:
     """Whether the output is a folder of pictures. A shell pattern that matches just one file makes no difference."""
     subjects = getattr(given, "subjects", [])
-    into_a_folder = subjects and (given.output.is_dir() or not given.output.suffix)
+    into_a_folder = subjects and names_a_folder(given.output)
     return bool(into_a_folder) or len(subjects) > 1 or any(subject.is_dir() for subject in subjects)
 
 

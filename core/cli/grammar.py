@@ -1,7 +1,8 @@
 """Every command's arguments. Nothing here imports torch, so `--help` and a mistake are answered at once."""
 
 import re
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
+from fractions import Fraction
 from pathlib import Path
 from typing import get_args
 
@@ -13,6 +14,7 @@ from ..painting.media import CLASSIC, DEFAULT_MEDIUM, MEDIA
 from ..painting.settings import DecodeSettings, PaintSettings, ReviseSettings
 from ..painting.training.settings import TrainSettings
 from ..runtime.settings import british
+from ..video.settings import AnimateSettings
 from .arguments import (
     Commands,
     Output,
@@ -26,11 +28,13 @@ from .arguments import (
 )
 from .options import Parser, path
 
+_SLOWEST, _FASTEST = 0.1, 240  # frames a second
+
 
 def parser() -> ArgumentParser:
     root = Parser(prog="atelier", description="Paintings and collages made of marks.")
     commands = root.add_subparsers(required=True, dest="command", metavar="COMMAND")
-    for add in (_demo, _painting, _imagination, _collage, _render):
+    for add in (_demo, _painting, _video, _imagination, _collage, _render):
         add(commands)
     return root
 
@@ -48,12 +52,7 @@ def _painting(commands: Commands) -> None:
     add_subjects(one, "IMAGE", several=True)
     add_picture_and_artwork(one, "OUT.png|DIR")
     add_files(one, focus="White on what should be painted from close by.", mask="White where paint belongs.")
-    add_files(one, over="An artwork to paint over.", paper="A scan of paper or canvas to paint on.")
-    about = "Strokes run at this angle, anticlockwise from level, or follow this picture's lines."
-    one.add_argument("--direction", type=_degrees_or_path, metavar="DEGREES|IMAGE", help=about)
-    about = "A scan of your own brush marks, or a folder of them; may repeat."
-    one.add_argument("--brush", type=path, action="append", default=[], metavar="FILE|DIR", help=about)
-    _add_artist(one)
+    _add_materials(one)
 
     about = "Change a saved painting's light, relief, grain or ground."
     one = add_command(commands, "revise", about, ReviseSettings, "painting")
@@ -70,6 +69,20 @@ def _painting(commands: Commands) -> None:
     _add_medium(one, DEFAULT_MEDIUM)
     about = "A shipped or trained artist whose weights a new training begins with."
     one.add_argument("--start", type=_name_or_path, metavar="NAME|PATH", help=about)
+
+
+def _video(commands: Commands) -> None:
+    about = "Paint a video, or a folder of frames, with strokes that move with the scene."
+    one = add_command(commands, "animate", about, AnimateSettings)
+    one.add_argument("video", type=path, metavar="VIDEO|DIR")
+    add_result(one, Output.VIDEO, "OUT.mp4|DIR")
+    about = "Frames a second for a folder of frames, such as 24, 29.97 or 30000/1001. A video keeps its own."
+    one.add_argument("--fps", type=_frame_rate, default=Fraction(24), help=about)
+    each = "One picture, or a video or a folder with one for each frame."
+    add_files(
+        one, focus=f"White on what should be painted from close by. {each}", mask=f"White where paint belongs. {each}"
+    )
+    _add_materials(one)
 
 
 def _imagination(commands: Commands) -> None:
@@ -135,6 +148,22 @@ def _name_or_path(text: str) -> str | Path:
 def _degrees_or_path(text: str) -> float | Path:
     number = re.fullmatch(r"([-+]?\d+(?:[.,]\d+)?) ?(?:°|deg(?:rees)?)?", british(text).replace("−", "-"))
     return float(number[1].replace(",", ".")) if number else path(text)
+
+
+def _frame_rate(text: str) -> Fraction:
+    number = re.fullmatch(r"(\d{1,9}(?:[.,]\d{1,20}|/[1-9]\d{0,8})?) ?(?:fps)?", british(text))
+    if not number or not _SLOWEST <= (rate := Fraction(number[1].replace(",", "."))) <= _FASTEST:
+        raise ArgumentTypeError(f"{text[:40]!r} is not a frame rate from {_SLOWEST} to {_FASTEST}")
+    return rate
+
+
+def _add_materials(one: ArgumentParser) -> None:
+    add_files(one, over="An artwork to paint over.", paper="A scan of paper or canvas to paint on.")
+    about = "Strokes run at this angle, anticlockwise from level, or follow this picture's lines."
+    one.add_argument("--direction", type=_degrees_or_path, metavar="DEGREES|IMAGE", help=about)
+    about = "A scan of your own brush marks, or a folder of them; may repeat."
+    one.add_argument("--brush", type=path, action="append", default=[], metavar="FILE|DIR", help=about)
+    _add_artist(one)
 
 
 def _add_medium(one: ArgumentParser, default: str | None = None) -> None:

@@ -12,13 +12,15 @@ from ..files.images import SUFFIXES
 from ..files.picture_formats import picture_format
 from ..files.writing import check_writable
 from ..runtime.errors import AtelierError
+from ..video.formats import container_for
 from .arguments import Output
-from .batch import is_batch
+from .batch import is_batch, names_a_folder
 
 _CHECK_NAME: dict[Output, Callable[[Path], object]] = {
     Output.PICTURE: picture_format,
     Output.EXPORT: format_for,
     Output.TIMELAPSE: partial(format_for, name="timelapse"),
+    Output.VIDEO: container_for,
 }
 
 
@@ -27,7 +29,7 @@ def check_outputs(given: Namespace) -> None:
     outputs: dict[str, Output] = {name: kind for name, kind in given.outputs.items() if values[name]}
     for name, kind in outputs.items():
         file = values[name]
-        if kind is Output.FOLDER or is_batch(given):
+        if kind is Output.FOLDER or is_batch(given) or (kind is Output.VIDEO and names_a_folder(file)):
             _check_folder(file, getattr(given, "subjects", []))
             continue
         if kind in _CHECK_NAME:

@@ -17,7 +17,7 @@ HEAD = 4096  # bytes from the start of a file, which is enough to tell its kind
 _D65 = SRGB_PRIMARIES[:2]
 _ADOBE_RGB = ColourSpace((*_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06), power(2.2))
 # By their code points in ITU-T H.273, where 2 is "unspecified". Viewers show video's curves as sRGB's.
-_PRIMARIES = {
+PRIMARIES = {
     1: SRGB_PRIMARIES,
     2: SRGB_PRIMARIES,
     5: (*_D65, 0.64, 0.33, 0.29, 0.6, 0.15, 0.06),
@@ -88,10 +88,10 @@ def stated_colours(image: Image.Image, stream: IO[bytes], name: str) -> ColourSp
 
 
 def _coded(name: str, primaries: int, curve: int, full_range: bool = True) -> ColourSpace:
-    if primaries not in _PRIMARIES or curve not in _CURVES or not full_range:
+    if primaries not in PRIMARIES or curve not in _CURVES or not full_range:
         kind = "is an HDR picture" if curve in _HDR_CURVES else "is in a rare colour space"
         raise AtelierError(f"{name} {kind}, which Atelier can't read: export it in sRGB.")
-    return ColourSpace(_PRIMARIES[primaries], _CURVES[curve])
+    return ColourSpace(PRIMARIES[primaries], _CURVES[curve])
 
 
 def _png_chunks(stream: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:

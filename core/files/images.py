@@ -14,7 +14,7 @@ from PIL.ExifTags import Base as Tag
 from torch import Tensor
 
 from ..imaging.colour_spaces import in_srgb
-from ..imaging.pictures import from_image, single, to_image
+from ..imaging.pictures import Size, from_image, single, to_image
 from ..runtime import limits
 from ..runtime.errors import AtelierError
 from . import headers
@@ -26,6 +26,7 @@ _FORMATS = tuple(each.name for each in PICTURE_FORMATS)
 SUFFIXES = {suffix for each in PICTURE_FORMATS for suffix in each.suffixes}
 # Pictures that Pillow can't open are listed too, so that they get a message instead of being skipped.
 _UNREADABLE = {".heic", ".heif", ".hif", ".jxl", ".jp2"}
+_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 _LEAST_DPI, _MOST_DPI = 10, 20_000  # files with no real resolution say 0 or 1
 # What Pillow raises for a file that it can't make sense of.
 _DAMAGE = (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError, LookupError, struct.error)
@@ -57,6 +58,14 @@ def read_dpi(path: Path) -> float | None:
             dpi = float(exif.get(Tag.XResolution, 0)) * {2: 1, 3: 2.54}.get(exif.get(Tag.ResolutionUnit, 2), 0)
     # A PNG counts whole pixels in a metre, so 300 comes back as 299.9994.
     return round(dpi, 1) if _LEAST_DPI <= dpi <= _MOST_DPI else None
+
+
+def read_size(path: Path) -> Size:
+    """The height and width of a picture file once it is upright, without decoding it."""
+    with _opened(path, path.name) as (image, _):
+        # Pillow turns a TIFF by itself, and decodes a whole PNG to look for tags after its pixels.
+        tags = Image.Image.getexif(image) if image.format != "TIFF" else Image.Exif()
+        return image.size if tags.get(Tag.Orientation, 1) in _SIDEWAYS else image.size[::-1]
 
 
 def read_text(path: Path) -> dict[str, str]:

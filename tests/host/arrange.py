@@ -21,9 +21,9 @@ _PRETEND_TO_RUN = """async () => {
     const blob = await (await app.api.fetchApi("/view?" + new URLSearchParams(image))).blob();
     const send = (event, detail) => app.api.dispatchCustomEvent(event, detail);
     for (const { id, type } of app.graph.nodes) {
-        if (/BrushArtist|Imagination|Optimizer|TrainArtist|KSampler/.test(type))
+        if (/BrushArtist|VideoArtist|Imagination|Optimizer|TrainArtist|KSampler/.test(type))
             send("b_preview_with_metadata", { blob, nodeId: `${id}`, displayNodeId: `${id}`, jobId: "" });
-        if (/BrushArtist|Imagination|Optimizer|TrainArtist|Decoder|PatchLibrary/.test(type))
+        if (/BrushArtist|VideoArtist|Imagination|Optimizer|TrainArtist|Decoder|PatchLibrary/.test(type))
             send("progress_text", { nodeId: `${id}`, text: "step 1" });
         if (/^(Save|Preview|Load)Image$|SaveArtwork/.test(type))
             send("executed", { node: `${id}`, display_node: `${id}`, output: { images: [image] } });

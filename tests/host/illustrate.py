@@ -52,6 +52,13 @@ _GRAPH = {
     **_close_up("thin"),
     **_close_up("thick"),
     "film": _node("Timelapse", artwork=["oil", 1], frames=6, size=256),
+    **{
+        f"view {at}": ("ImageCrop", {"image": ["coffee", 0], "x": 30 * at, "y": 20, "width": 480, "height": 320})
+        for at in range(4)
+    },
+    **{f"views {at}": ("ImageBatch", {"image1": [f"view {at}", 0], "image2": [f"view {at + 1}", 0]}) for at in (0, 2)},
+    "pan": ("ImageBatch", {"image1": ["views 0", 0], "image2": ["views 2", 0]}),
+    "animated": _node("VideoArtist", frames=["pan", 0], strokes=400),
     "imagined": _node("StyleTransferImagination", subject=["cat", 0], inspiration=["gravel", 0], effort="draft"),
     "more": _node("Inspiration", image=["grass", 0], weight=1),
     "mixed": _node(
@@ -66,6 +73,7 @@ _GRAPH = {
 # The outputs to show, in reading order.
 _SHOWN = {
     "BrushArtist": [("coffee", 0), ("oil", 0), ("watercolour", 0), ("ink", 0)],
+    "VideoArtist": [("animated", 0)],
     "Decoder": [("inked cat", 0), ("decoded", 0)],
     "Medium": [("ink", 0), ("in blue", 0)],
     "BrushScans": [("scans", 0), ("own brushes", 0)],
@@ -150,8 +158,11 @@ def from_the_browser(tab):
 def thumbnail(tab, template):
     """For the template browser: what the template saves, or the first four of those."""
     tab.open(template)
-    outputs = tab.run()
-    saved = [tab.server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
+    if tab.nodes("SaveVideo"):  # which has no video of its own to load
+        saved = tab.server.show(["animated", 0], **{name: node for name, node in _GRAPH.items() if name != "compared"})
+    else:
+        outputs = tab.run()
+        saved = [tab.server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
     columns = 2 if len(saved) >= 4 else 1
     sheet, side = Image.new("RGB", (_THUMBNAIL_SIDE,) * 2), _THUMBNAIL_SIDE // columns
     for index, picture in enumerate(saved[: columns**2]):

@@ -2,8 +2,10 @@
 
 import json
 
+import filming
 import making
 import pytest
+import torch
 from comfy_server import ROOT, Failed
 
 from comfyui_atelier import core
@@ -11,6 +13,7 @@ from comfyui_atelier.core.files.images import read_image
 from comfyui_atelier.core.imaging.pictures import resize
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.style import features, load_vgg
+from comfyui_atelier.core.video.reading import read_footage
 
 TEMPLATES = sorted(path.stem for path in (ROOT / "workflows").glob("*.json"))
 RELEASED = ROOT / "tests" / "released" / "0.1.0" / "workflows"
@@ -61,7 +64,7 @@ def test_the_host_lists_every_template_with_a_thumbnail(server):
     assert all(read_image(ROOT / "workflows" / f"{name}.jpg").width >= 256 for name in TEMPLATES)
 
 
-@pytest.mark.parametrize("template", sorted(set(TEMPLATES) - set(COLLAGES)))
+@pytest.mark.parametrize("template", sorted(set(TEMPLATES) - {*COLLAGES, "Paint a video"}))
 def test_a_template_saves_a_picture_of_its_subject(template, tab, server, cpu):
     tab.open(template)
     for kind, values in FEWER_STEPS.items():
@@ -125,6 +128,28 @@ def test_a_workflow_saved_by_the_first_release_keeps_its_values_and_runs(templat
     outputs = tab.run()
     pictures = [server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
     assert pictures and all(picture.std() > 0.01 for picture in pictures)
+
+
+def test_the_video_template_keeps_rate_and_sound_shows_its_frames_and_can_be_stopped(tab, server):
+    def saved(outputs):
+        (file,) = outputs[str(save)]["images"]
+        return server.output / file["subfolder"] / file["filename"]
+
+    clip = filming.pan(3, size=(63, 95))
+    filming.film(server.input / "video.mp4", clip, sound="aac", pixels="yuv444p")
+    tab.open("Paint a video")
+    (artist,), (save,) = tab.nodes("AtelierVideoArtist"), tab.nodes("SaveVideo")
+    tab.set(artist, size=0, strokes=200)
+    video = saved(tab.run())
+    assert filming.times(video) == [0, 0.1, 0.2] and filming.sound_of(video) == pytest.approx((0.3, 440), rel=0.15)
+    assert making.correlation(list(read_footage(video, 1))[-1], clip[-1:]) > 0.9
+
+    filming.film(server.input / "video.mp4", torch.cat([clip, clip.flip(0)] * 100), pixels="yuv444p")
+    tab.record("b_preview"), tab.record("progress_text")
+    prompt = tab.queue()
+    tab.wait_for("b_preview"), tab.wait_for("progress_text", "detail.text === 'frame 2 of 600'")
+    tab.press_button(artist, "Stop and keep")
+    assert 2 <= len(filming.times(saved(server.outputs(prompt)))) < 600
 
 
 def collage_from(template, tab, server, **values):

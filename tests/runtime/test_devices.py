@@ -39,6 +39,12 @@ def painting(style, **settings):
     return job
 
 
+def video(studio, _):
+    oil = core.load_artist("oil")
+    settings, clip = core.AnimateSettings(strokes=100, boil=0.3), [making.photo().roll(1, 3), making.photo()]
+    return list(core.animate(clip, oil.with_medium(oil.medium.but(passes=2, emphasis=0)), settings, studio=studio))[-1]
+
+
 def collage(target=True, **settings):
     def job(studio, _):
         chosen = core.CollageSettings(count=20, size=128, views=2, **{"steps": 45} | settings)
@@ -65,6 +71,7 @@ JOBS = {
     "oil": painting("oil", dirdist=0.5),
     "flat": painting("flat"),
     "watercolour": painting("watercolour", vignette=0.5),
+    "video": video,
     "target collage": collage(population=2, evolve_every=10, dirdist=0.5),
     "prompted collage": collage(prompt="a cat", steps=4),
     "sketched collage": collage(target=False, prompt="a cat", steps=4, start="sketch"),

@@ -5,10 +5,12 @@ from .demo import run_demo
 from .imagination import run_dirdist, run_imagine
 from .painting import run_decode, run_paint, run_revise, run_train
 from .render import run_render
+from .video import run_animate
 
 COMMANDS = {
     "demo": run_demo,
     "paint": run_paint,
+    "animate": run_animate,
     "revise": run_revise,
     "decode": run_decode,
     "train": run_train,

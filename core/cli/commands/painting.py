@@ -54,20 +54,27 @@ def _artist(given: Namespace, medium: Medium | None = None) -> Artist:
     return choose_artist(given.artist, _medium(given.medium) if given.medium else medium)
 
 
-def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
-    settings, over = read_settings(given, PaintSettings), given.over and load_artwork(given.over)
+def artist_and_materials(given: Namespace, settings: PaintSettings) -> tuple[Artist, dict[str, Any]]:
+    """The artist with the user's brushes, and `over`, `direction` and `paper`."""
+    over = given.over and load_artwork(given.over)
     artist = _artist(given, medium_to_repaint(over) if settings.repaint and not given.artist else None)
     scans = [file for each in given.brush for file in (list_images(each) if each.is_dir() else [each])]
     limits.at_most(len(scans), limits.BRUSHES, "brush scans")
     if scans:
         artist = artist.with_medium(with_brushes(artist.medium, [load_picture(file) for file in scans]))
-    pictures: dict[str, Any] = {name: optional_picture(getattr(given, name)) for name in ("focus", "mask", "paper")}
     direction = load_picture(given.direction) if isinstance(given.direction, Path) else given.direction
+    return artist, {"over": over, "direction": direction, "paper": optional_picture(given.paper)}
+
+
+def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
+    settings = read_settings(given, PaintSettings)
+    artist, materials = artist_and_materials(given, settings)
+    over, focus, mask = materials["over"], optional_picture(given.focus), optional_picture(given.mask)
     studio.compile()
 
     def make(one: Namespace, studio: Studio) -> dict[str, Any]:
         subject = load_picture(one.subject)
-        painted = partial(paint, subject, artist, over=over, direction=direction, **pictures)
+        painted = partial(paint, subject, artist, focus=focus, mask=mask, **materials)
         side = settings.size or max(over.size if over else size_of(subject))
         check_result(one, side, lambda: painted(settings=settings.but(effort="instant"), studio=studio.part(0, 0)))
         return save_results(painted(settings=settings, studio=studio), one, studio, source=one.subject)

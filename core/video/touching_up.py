@@ -1,0 +1,126 @@
+"""A few steps of refinement at each frame, which mend what the motion has damaged and leave the rest alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..artwork import Medium
+from ..imaging.pictures import blur
+from ..optim.schedules import hold_then_fall
+from ..painting.constraints import PerNumber
+from ..painting.goals import LIKENESS_LEASH, STYLE_LEASH, Painter, Refinement, Stage
+from ..painting.refine import Pace
+from ..painting.scene import Scene
+from ..painting.schedule import Pass
+from ..painting.technique import Laid
+from ..render.capacity import capacity_for
+from ..render.view import View
+from ..runtime.studio import Studio
+from .sections import Section
+from .tracks import UNDERPAINTING, Tracks
+
+# Steps in a frame with no damage, and in one that is all damage.
+STEPS = {"instant": (0, 0), "quick": (2, 14), "fine": (8, 50)}
+# The need of a stroke that merely moves, so that the flow's errors don't add up; and of one that was just laid.
+_ROUTINE, _YOUNG = 0.06, 0.6
+_BROAD_WASHES = 0.5  # the level under which a wash is refined by itself
+_BETAS = 0.5, 0.9  # Adam's, with a short memory for so few steps
+_SPACING, _LEAST_SIDE = 5.0, 256  # px between strokes as they are refined, and of the picture
+# In `Canvas.units`, for a stroke in the greatest need.
+_STEP = PerNumber(
+    place=0.2, angle=0.12, length=0.25, width=0.1, bend=0.1, wave=0.05, swell=0.05,
+    colour=0.025, opacity=0.02, fade=0.03, softness=0.05,
+)  # fmt: skip
+
+
+def view_of(scene: Scene) -> View:
+    return scene.view(_pixel(scene))
+
+
+def _pixel(scene: Scene) -> float:
+    return min(scene.spacing / _SPACING, 1 / _LEAST_SIDE)
+
+
+def plain(medium: Medium) -> Medium:
+    """The paint without its surface, which takes most of the time of drawing it."""
+    return medium.but(texture="none", relief=0, grain=0, streaks=0, mixing=0, rim=0)
+
+
+def error(tracks: Tracks, medium: Medium, scene: Scene) -> Tensor:
+    """`[1, 1, H, W]`: the root mean square error near each place, from a step back."""
+    view = view_of(scene)
+    with torch.no_grad():
+        picture = scene.canvas(tracks.passes(tracks.strokes * tracks.fading(medium)), plain(medium), view)
+    miss = blur(picture - scene.target(medium, view), medium.distance * scene.spacing * view.scale)
+    if scene.mask is not None and scene.clearance is None:
+        miss = miss * view.fitted(scene.mask)
+    return blur(miss.square().mean(1, keepdim=True), 0.5 * scene.spacing * view.scale).clamp(min=0).sqrt()
+
+
+def touch_up(
+    tracks: Tracks, painter: Painter, planned: Sequence[Section], damage: Tensor, activity: Tensor, studio: Studio
+) -> None:
+    """Refine the whole picture, and then each close-up from close by."""
+    (whole, *close_ups), (least, most) = planned, STEPS[painter.settings.effort]
+    scene = replace(whole.scene, reserved=None, vacancy=None)  # the close-ups are there already
+    need = (_ROUTINE * tracks.at(activity, scene) + tracks.at(damage, scene) + _YOUNG * tracks.youth).clamp(max=1)
+    steps, done = round(least + (most - least) * float(damage.mean()) ** 0.5), UNDERPAINTING - 1
+    if not least:
+        return
+
+    def refine(chosen: Tensor, under: Tensor, scene: Scene, level: float, steps: int) -> None:
+        if (need * chosen).any():
+            job = _Job(tracks[chosen], tracks[under], scene, level, need[chosen], steps)
+            refined = _refined(job, painter, studio)
+            tracks.strayed[chosen] += refined - job.strokes.strokes
+            tracks.strokes[chosen] = refined
+
+    if painter.medium.compositor == "glaze":
+        # Fitted with the rest, a broad wash would let small strokes patch its holes, each with a rim of its own.
+        for coat, this in whole.passes:
+            if this.level < _BROAD_WASHES:
+                refine(tracks.coat == coat, tracks.coat < coat, scene, this.level, steps)
+                done = coat
+    refine(tracks.coat > done, tracks.coat <= done, scene, 1.0, steps)
+    for close_up in close_ups:
+        chosen = close_up.holds(tracks)
+        refine(chosen, ~chosen, close_up.scene, 1.0, least + 1)
+
+
+class _Job(NamedTuple):
+    strokes: Tracks
+    under: Tracks
+    scene: Scene
+    level: float  # of its last pass
+    need: Tensor  # of each stroke, from 0 to 1, which scales its steps
+    steps: int
+
+
+def _refined(job: _Job, painter: Painter, studio: Studio) -> Tensor:
+    medium, (top, under, scene, level, need, steps) = painter.medium, job
+    laid = [
+        Laid(strokes, brush, brush.new_zeros(1, 1))
+        for strokes, brush in zip(top.passes(top.strokes), top.passes(top.brush), strict=True)
+    ]
+    earlier = under.passes(under.strokes * under.fading(medium))
+    stage = Stage(
+        replace(scene, capacity=capacity_for(studio)), earlier, laid, Pass(0, 0, level), lambda _: scene.subject
+    )
+    work = Refinement(painter, stage, _pixel(scene) * (2 if level < _BROAD_WASHES else 1), plain(medium))
+
+    # A palette's colours, and which priced strokes are left out, could only change with a jump.
+    step = _STEP._replace(colour=_STEP.colour * (not medium.colours), opacity=_STEP.opacity * (not medium.priced))
+    rate = work.amounts(step, work.strokes) * need[:, None] * medium.resemblance
+    leash = STYLE_LEASH if medium.goal == "style" else LIKENESS_LEASH._replace(colour=1)
+    home, slack = work.strokes - top.strayed, work.amounts(leash, work.strokes)
+    # A stroke that the motion has taken past a limit is not pulled back, which would show. It wears out instead.
+    low = work.limits[0].maximum(home - slack).minimum(work.strokes)
+    high = work.limits[1].minimum(home + slack).maximum(work.strokes)
+
+    fading = top.fading(medium)[None]
+    work.strokes = work.strokes * fading
+    pace = Pace(steps, rate * fading, _BETAS, hold_then_fall(0.3), sharpens=False)
+    return (work.run((low * fading, high * fading), work.likeness(level), pace, studio) / fading)[0]
