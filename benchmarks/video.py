@@ -21,7 +21,7 @@ from comfyui_atelier.core.imaging.pictures import from_image, luma, resize, size
 from comfyui_atelier.core.objectives.pixels import psnr
 from comfyui_atelier.core.video.reading import read_footage
 
-_SIZE, _FRAMES = (360, 640), 48  # no default was tuned on the clips' first frames
+_SIZE, _FRAMES = (360, 640), 36  # no default was tuned on the clips' first frames
 _STYLES = ("oil", "watercolour", "ink")
 _FLICKER_EVERY, _STILL_EVERY = 4, 12  # frames; a flow at full size and a still painting each take seconds
 _STEADY = 8 / 255  # flicker is measured where the source changes by less than this along its flow

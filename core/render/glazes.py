@@ -41,7 +41,8 @@ def wash_density(
     opacity = strokes[..., Stroke.OPACITY, None]
     pigment = -strokes[..., Stroke.COLOUR].clamp(min=_DARKEST).log() * opacity
     wet = torch.cat([strokes[..., : Stroke.RED], pigment, opacity.detach().sign(), strokes[..., Stroke.FADE :]], -1)
-    total, cover, _ = draw_strokes(wet, paint.but(rim=0, streaks=0), strokes.new_zeros(()), view, EDGE, backward_edge)
+    even = paint.model_copy(update={"rim": 0, "streaks": 0})  # `but` would check every field, at every step
+    total, cover, _ = draw_strokes(wet, even, strokes.new_zeros(()), view, EDGE, backward_edge)
     with torch.no_grad():
         # Cover rises over this length at a typical stroke's edge, so it measures the distance from that edge.
         rise = (strokes[..., Stroke.SOFTNESS] * strokes[..., Stroke.WIDTH]).mean() + EDGE / view.scale

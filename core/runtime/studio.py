@@ -29,7 +29,7 @@ class Studio:
         self.model_folders = tuple(model_folders)
         # Reading a value back from such a device stalls it, so loops keep fixed shapes there.
         self.asynchronous = self.device.type != "cpu"
-        self._span = (0.0, 1.0)
+        self._span, self._silent = (0.0, 1.0), False
 
     def part(self, start: float, end: float) -> "Studio":
         """This studio, for the share of the job between two fractions."""
@@ -37,9 +37,16 @@ class Studio:
         part._span = (self._overall(start), self._overall(end))
         return part
 
+    def silent(self) -> "Studio":
+        """This studio, for work too brief to show. It can still be cancelled."""
+        silent = copy.copy(self)
+        silent._silent = True
+        return silent
+
     def report(self, fraction: float, preview: Preview | None = None, note: str = "") -> None:
         self.check()
-        self.show(self._overall(fraction), preview, note)
+        if not self._silent:
+            self.show(self._overall(fraction), preview, note)
 
     def _overall(self, fraction: float) -> float:
         start, end = self._span

@@ -6,6 +6,8 @@ from torch import Tensor
 from ..artwork import Medium, Paint, Stroke
 from ..imaging.sampling import read
 from ..painting.scene import Scene
+from ..painting.tones import only_adds
+from ..render.outlines import outlines
 from ..render.strokes import draw_strokes
 from .motion import Motion, places
 from .tracks import Tracks
@@ -17,7 +19,8 @@ _STEADYING = 0.008  # of the long side; a smaller stroke is turned and scaled le
 _MOST_GROWTH = 0.3  # of a stroke's size in one frame, as a logarithm
 _STILL = 1e-5  # of the long side, a hundredth of a pixel
 # Wear, where a stroke's stamina is 1 on average: for growing or shrinking by a factor of e, and for being torn a width.
-_WEAR_OF_SCALE, _WEAR_OF_TEARING = 2.5, 0.1
+_WEAR_OF_SCALE, _WEAR_OF_TEARING = 5.0, 0.05
+_SAME_SIZE = 0.15  # as a logarithm; growing or shrinking so far is no wear
 _WEAR_OF_COLOUR, _SAME_COLOUR = 4.0, 0.004  # for a change from black to white; and the change that is none
 
 
@@ -58,7 +61,9 @@ def carry(tracks: Tracks, medium: Medium, scene: Scene, motion: Motion, before: 
     else:
         tracks.stamina -= _WEAR_OF_COLOUR * (means[:, 8:].abs().mean(1) - _SAME_COLOUR).clamp(min=0)
     size = (strokes[:, Stroke.LENGTH] * strokes[:, Stroke.WIDTH]).sqrt()
-    tracks.stamina -= _WEAR_OF_SCALE * growth.abs() + _WEAR_OF_TEARING * torn / size * moves
+    strain = (tracks.grown + growth).abs().clamp(min=_SAME_SIZE) - tracks.grown.abs().clamp(min=_SAME_SIZE)
+    tracks.grown += growth
+    tracks.stamina -= _WEAR_OF_SCALE * strain + _WEAR_OF_TEARING * torn / size * moves
 
 
 def _where_seen(tracks: Tracks, medium: Medium, scene: Scene, fields: Tensor) -> Tensor:
@@ -67,9 +72,11 @@ def _where_seen(tracks: Tracks, medium: Medium, scene: Scene, fields: Tensor) ->
     The picture's derivative by a stroke's colour is how much of it shows at each pixel, so the renderer's backward
     pass takes these sums, three fields at a time.
     """
+    if only_adds(medium):  # then no stroke hides another, and each one's outline serves
+        return read(fields, outlines(tracks.strokes, medium.blunt, steps=4)[None], scene.extent)[0].mean(1)
     view, strokes = scene.view(1 / _SIDE), tracks.strokes[None].clone()
     strokes[..., Stroke.OPACITY] = _SEE_THROUGH
-    paint = Paint(compositor=medium.compositor, blunt=medium.blunt)
+    paint = Paint(blunt=medium.blunt)
     picture = draw_strokes(strokes.requires_grad_(), paint, strokes.new_zeros(()), view).colour
     coarse = view.fitted(fields)
     sums = [

@@ -16,9 +16,10 @@ from ..render.view import View
 Flow = Callable[[Tensor, Tensor], Tensor]
 
 SIDE, _LEAST_SIDE = 256, 64  # px at which motion is measured, at most and at least
-_TV_L1 = {"attachment": 40, "num_warp": 3, "num_iter": 7}  # fewer rounds than usual, and bolder ones
+_TV_L1 = {"attachment": 16, "num_warp": 5, "num_iter": 6}  # fewer iterations than usual, which do as well
 _NOISE, _MOST_NOISE, _ABOVE_NOISE = 0.006, 0.016, 2.5  # a smaller change is noise; and times the quietest part's
-_SPREAD = 6  # px around a change that are taken to move with it, since a plain surface shows no change
+_SAME_AREA = 0.02  # a place that grows or shrinks by less in a frame is neither uncovered nor covered
+_SPREAD = 4  # px around a change that are taken to move with it, since a plain surface shows no change
 _ALL_MOVES = 0.6  # when this share of the picture changes, it is the camera that moves
 _CUT_SIDE, _CUT_DETAIL, _CUT_MISS = 64, 0.3, 0.05  # px; a cut's details correlate less than that, and differ by more
 
@@ -42,11 +43,25 @@ class Motion:
         return origins
 
     @cached_property
+    def _area(self) -> Tensor:
+        """How much of the earlier frame each pixel of the later one holds, in pixels."""
+        (x_down, y_down), (x_across, y_across) = (each.unbind(-1) for each in torch.gradient(self._origins, dim=(1, 2)))
+        return blur(((x_across * y_down - x_down * y_across)[None] * max(size_of(self.flow)) ** 2).clamp(0, 3), 2.0)
+
+    @cached_property
     def entered(self) -> Tensor:
         """1 on what came in from outside the frame."""
-        x, y = self._origins.unbind(-1)
-        beyond = torch.stack([-x, -y, x - self.extent[0], y - self.extent[1]]).amax(0)
-        return (beyond * max(size_of(self.flow)) + 0.5).clamp(0, 1)[None]
+        return (beyond(self._origins, self.extent) * max(size_of(self.flow)) + 0.5).clamp(0, 1)[None]
+
+    @cached_property
+    def uncovered(self) -> Tensor:
+        """The share of each place that is new: from outside the frame, or from behind something."""
+        return (1 - _SAME_AREA - self._area).maximum(self.entered)
+
+    @cached_property
+    def covered(self) -> Tensor:
+        """The share of what came to each place that is now hidden."""
+        return 1 - 1 / (self._area - _SAME_AREA).clamp(min=1)
 
     def carried(self, field: Tensor) -> Tensor:
         """A map of the earlier frame, moved to the later one."""
@@ -55,6 +70,12 @@ class Motion:
 
     def to(self, device: torch.device) -> "Motion":
         return Motion(self.flow.to(device), self.changed.to(device))
+
+
+def beyond(points: Tensor, extent: tuple[float, float]) -> Tensor:
+    """How far points `[..., 2]` are past the frame. It is negative inside."""
+    x, y = points.unbind(-1)
+    return torch.stack([-x, -y, x - extent[0], y - extent[1]]).amax(0)
 
 
 def places(field: Tensor) -> Tensor:

@@ -56,6 +56,11 @@ def read_footage(path: Path, rate: Fraction) -> Footage:
     if path.is_dir() or path.suffix.lower() in SUFFIXES - {".gif"}:
         pictures = list_images(path) if path.is_dir() else [path]
         first = read_size(pictures[0])
+        with Image.open(pictures[0]) as image:
+            if getattr(image, "is_animated", False) and image.format != "MPO":  # which is a camera's JPEG
+                raise AtelierError(
+                    f"{pictures[0].name} holds several pictures: save it as an MP4, or as single frames."
+                )
         limits.at_most(len(pictures), limits.FRAMES, "frames in one video")
         for number, picture in enumerate(pictures, 1):
             check_frame(number, read_size(picture), first, picture.name)

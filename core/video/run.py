@@ -100,25 +100,25 @@ class _Animator:
         size, settings = size_of(frame.source), self._settings
         shape = output_size(self._over.size if self._over else size, settings.size)
         limits.at_most(max(shape), limits.VIDEO_SIDE, "pixels on a frame's long side")
-        artist, quiet = self._artist.with_medium(for_video(self._artist.medium, shape)), studio.part(1, 1)
+        artist, silent = self._artist.with_medium(for_video(self._artist.medium, shape)), studio.silent()
         if frame.subject is None:
             self._shot = None
-            return self._bare(frame.source, artist, quiet)
+            return self._bare(frame.source, artist, silent)
         picture, *masks = frame.subject
-        subject = Subject(
-            picture.to(studio.device), *(each if each is None else each.to(studio.device) for each in masks)
-        )
-        if self._shot is None or frame.motion is None:
+        subject = Subject(picture.to(studio.device), *(one if one is None else one.to(studio.device) for one in masks))
+        shot = self._shot
+        if shot is not None and frame.motion is not None:
+            if frame.motion.changed.any() or not shot.at_rest:
+                shot.follow(subject, frame.motion.to(studio.device), silent)
+            elif not settings.boil or number % boil.FRAMES:
+                return self._picture.clone()
+        if shot is None or frame.motion is None or not len(shot.tracks):  # a handful of strokes may all have left
             if self._border is None and settings.vignette and artist.medium.compositor == "glaze":
-                self._border = painted_border(artist, settings, shape, studio.part(0, 0))
+                self._border = painted_border(artist, settings, shape, silent)
             own = settings if self._border is None else settings.but(vignette=0)
             easel = Easel(subject, size, artist, own, studio, **self._materials)
-            self._shot = Shot(easel, artist.medium, subject, self._border, studio)
-        elif frame.motion.changed.any() or not self._shot.at_rest:
-            self._shot.follow(subject, frame.motion.to(studio.device), quiet)
-        elif not settings.boil or number % boil.FRAMES:
-            return self._picture.clone()
-        self._picture = render_artwork(self._shot.artwork(settings.boil, number // boil.FRAMES), studio=quiet)
+            shot = self._shot = Shot(easel, artist.medium, subject, self._border, studio)
+        self._picture = render_artwork(shot.artwork(settings.boil, number // boil.FRAMES), studio=silent)
         self.has_painted = True
         return self._picture.clone()
 

@@ -10,8 +10,10 @@ from ..imaging.pictures import resize, size_of
 from ..painting.brushwork import Part
 from ..painting.scene import Scene
 from ..painting.schedule import Pass, plan
+from ..painting.tones import shows_ground
 from .tracks import UNDERPAINTING, Tracks
 
+_BROAD = 0.5  # of a pass's level
 _IN_FOCUS = 0.05
 _WITHIN = 0.5  # of a close-up, that must lie on another for it to be painted over that one
 
@@ -22,6 +24,10 @@ class Section(NamedTuple):
     scene: Scene
     medium: Medium
     passes: list[tuple[int, Pass]]
+
+    def is_broad(self, this: Pass) -> bool:
+        """Whether a pass of it lays the picture's masses, for later ones to work on."""
+        return this.level < _BROAD and self.scene.focus is None and not shows_ground(self.medium)
 
     def holds(self, tracks: Tracks) -> Tensor:
         """`[N]`: which strokes are of its passes, and in its place."""

@@ -17,19 +17,20 @@ from ..painting.settings import medium_for
 from ..painting.subject import Subject, both
 from ..painting.tones import paper_white
 from ..runtime.studio import Studio
-from . import renewal, touching_up
+from . import touching_up
 from .boil import boiled
 from .carrying import carry
 from .motion import SIDE, Motion, small
+from .renewal import Renewer
 from .sections import Section, sections
 from .tracks import UNDERPAINTING, Tracks
 from .watching import Watcher
+from .wear import retired
 
 _FULL_DAMAGE = 0.06  # of error, over what a place had before
 _UNNOTICED, _UNNOTICED_SHARE = 0.005, 0.1  # error that is no damage: an amount, and a share of what was there
 _FORGIVEN = 0.15  # the share of damage that is accepted at each frame, since not all can be mended
 _CALMING = 0.25  # of a place's activity, in each frame after it has changed
-_FILLING = 0.1  # of its bareness, in each frame after it has come into view
 _REFINISHING = 0.1  # how fast a stroke's thickness and broken colour follow its surroundings
 _GROUND_SLACK, _GROUND_STEP = 0.1, 0.01  # a ground that is further from the wanted one moves this far in a frame
 _BRIGHTENING, _DARKENING = 0.005, 0.02  # of a glaze's white in a frame; lights must not burn out while it follows
@@ -54,7 +55,7 @@ class Shot:
         )
         self._finish(1.0)
         self._target, self._tolerated = self._small_target(), self._error()
-        self._activity = self._bare = torch.zeros_like(self._tolerated)
+        self._activity, self._renewer = torch.zeros_like(self._tolerated), Renewer(self._tolerated)
 
     @property
     def at_rest(self) -> bool:
@@ -70,13 +71,12 @@ class Shot:
         carry(self.tracks, self._medium, scene, motion, before, self._target)
 
         self._activity = motion.changed.maximum(motion.carried(self._activity) - _CALMING)
-        self._bare = motion.entered.maximum(motion.carried(self._bare) - _FILLING) * self._activity
-        tolerated = motion.carried(self._tolerated) * (1 - motion.entered)
+        tolerated = motion.carried(self._tolerated) * (1 - motion.uncovered)
         excess = self._error() - tolerated * (1 + _UNNOTICED_SHARE) - _UNNOTICED
         damage = (excess / _FULL_DAMAGE).clamp(0, 1) * self._activity
 
-        self.tracks = renewal.retired(self.tracks, painter, planned, damage, self._activity)
-        self.tracks = renewal.renewed(self.tracks, painter, planned, damage, self._bare)
+        self.tracks = retired(self.tracks, planned, damage, motion.covered, self._activity)
+        self.tracks = self._renewer.renewed(self.tracks, painter, planned, damage, motion)
         self._keep_washes()
         touching_up.touch_up(self.tracks, painter, planned, damage, self._activity, studio)
         error = self._error()

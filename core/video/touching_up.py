@@ -13,31 +13,35 @@ from ..optim.schedules import hold_then_fall
 from ..painting.constraints import PerNumber
 from ..painting.goals import LIKENESS_LEASH, STYLE_LEASH, Painter, Refinement, Stage
 from ..painting.refine import Pace
-from ..painting.scene import Scene
+from ..painting.scene import Scene, as_fitted
 from ..painting.schedule import Pass
 from ..painting.technique import Laid
+from ..painting.tones import only_adds
 from ..render.capacity import capacity_for
-from ..render.view import View
 from ..runtime.studio import Studio
 from .sections import Section
 from .tracks import UNDERPAINTING, Tracks
 
 # Steps in a frame with no damage, and in one that is all damage.
-STEPS = {"instant": (0, 0), "quick": (2, 14), "fine": (8, 50)}
-# The need of a stroke that merely moves, so that the flow's errors don't add up; and of one that was just laid.
-_ROUTINE, _YOUNG = 0.06, 0.6
-_BROAD_WASHES = 0.5  # the level under which a wash is refined by itself
+STEPS = {"instant": (0, 0), "quick": (3, 12), "fine": (8, 50)}
+_DILIGENCE = {"style": 1, "likeness": 1, "fidelity": 6}  # times those steps
+# The need of a stroke that merely moves, so that the flow's errors don't add up. A style isn't refitted to pixels.
+_ROUTINE = {"style": 0.0, "likeness": 0.03, "fidelity": 0.2}
+_YOUNG = 0.6  # the need of a stroke that was just laid
+_NEARER = 0.55  # a close-up is seen from this share of the distance, or its features would blur into their tones
+_COARSER = 2  # times larger pixels serve for a broad wash
 _BETAS = 0.5, 0.9  # Adam's, with a short memory for so few steps
-_SPACING, _LEAST_SIDE = 5.0, 256  # px between strokes as they are refined, and of the picture
+_SPACING, _LEAST_SIDE = 5.5, 256  # px between strokes as they are refined, and of the picture
 # In `Canvas.units`, for a stroke in the greatest need.
 _STEP = PerNumber(
     place=0.2, angle=0.12, length=0.25, width=0.1, bend=0.1, wave=0.05, swell=0.05,
     colour=0.025, opacity=0.02, fade=0.03, softness=0.05,
 )  # fmt: skip
-
-
-def view_of(scene: Scene) -> View:
-    return scene.view(_pixel(scene))
+_LEASH = {
+    "style": STYLE_LEASH,
+    "likeness": LIKENESS_LEASH._replace(colour=1),  # since the light on a thing may change entirely
+    "fidelity": PerNumber(*[100] * len(_STEP)),
+}
 
 
 def _pixel(scene: Scene) -> float:
@@ -45,13 +49,13 @@ def _pixel(scene: Scene) -> float:
 
 
 def plain(medium: Medium) -> Medium:
-    """The paint without its surface, which takes most of the time of drawing it."""
-    return medium.but(texture="none", relief=0, grain=0, streaks=0, mixing=0, rim=0)
+    """The paint as a likeness is fitted in it, whatever its goal, since its surface is slow to draw."""
+    return as_fitted(medium.but(goal="likeness")).but(goal=medium.goal)
 
 
 def error(tracks: Tracks, medium: Medium, scene: Scene) -> Tensor:
     """`[1, 1, H, W]`: the root mean square error near each place, from a step back."""
-    view = view_of(scene)
+    view = scene.view(_pixel(scene))
     with torch.no_grad():
         picture = scene.canvas(tracks.passes(tracks.strokes * tracks.fading(medium)), plain(medium), view)
     miss = blur(picture - scene.target(medium, view), medium.distance * scene.spacing * view.scale)
@@ -66,8 +70,9 @@ def touch_up(
     """Refine the whole picture, and then each close-up from close by."""
     (whole, *close_ups), (least, most) = planned, STEPS[painter.settings.effort]
     scene = replace(whole.scene, reserved=None, vacancy=None)  # the close-ups are there already
-    need = (_ROUTINE * tracks.at(activity, scene) + tracks.at(damage, scene) + _YOUNG * tracks.youth).clamp(max=1)
-    steps, done = round(least + (most - least) * float(damage.mean()) ** 0.5), UNDERPAINTING - 1
+    routine, diligence = _ROUTINE[painter.medium.goal], _DILIGENCE[painter.medium.goal]
+    need = (routine * tracks.at(activity, scene) + tracks.at(damage, scene) + _YOUNG * tracks.youth).clamp(max=1)
+    steps, done = round(diligence * (least + (most - least) * float(damage.mean()) ** 0.5)), UNDERPAINTING - 1
     if not least:
         return
 
@@ -81,13 +86,16 @@ def touch_up(
     if painter.medium.compositor == "glaze":
         # Fitted with the rest, a broad wash would let small strokes patch its holes, each with a rim of its own.
         for coat, this in whole.passes:
-            if this.level < _BROAD_WASHES:
-                refine(tracks.coat == coat, tracks.coat < coat, scene, this.level, steps)
+            if whole.is_broad(this):
+                refine(tracks.coat == coat, tracks.coat < coat, whole.scene, this.level, steps)
                 done = coat
-    refine(tracks.coat > done, tracks.coat <= done, scene, 1.0, steps)
+    chosen = tracks.coat > done
+    if only_adds(painter.medium):  # where order doesn't matter, so the close-ups can count as lying underneath
+        chosen &= tracks.coat <= whole.passes[-1][0]
+    refine(chosen, ~chosen, scene, 1.0, steps)
     for close_up in close_ups:
         chosen = close_up.holds(tracks)
-        refine(chosen, ~chosen, close_up.scene, 1.0, least + 1)
+        refine(chosen, ~chosen, close_up.scene, 1.0, least)
 
 
 class _Job(NamedTuple):
@@ -109,13 +117,13 @@ def _refined(job: _Job, painter: Painter, studio: Studio) -> Tensor:
     stage = Stage(
         replace(scene, capacity=capacity_for(studio)), earlier, laid, Pass(0, 0, level), lambda _: scene.subject
     )
-    work = Refinement(painter, stage, _pixel(scene) * (2 if level < _BROAD_WASHES else 1), plain(medium))
+    seen = plain(medium).but(distance=medium.distance * (1 if scene.focus is None else _NEARER))
+    work = Refinement(painter, stage, _pixel(scene) * (_COARSER if level < 1 else 1), seen)
 
     # A palette's colours, and which priced strokes are left out, could only change with a jump.
     step = _STEP._replace(colour=_STEP.colour * (not medium.colours), opacity=_STEP.opacity * (not medium.priced))
     rate = work.amounts(step, work.strokes) * need[:, None] * medium.resemblance
-    leash = STYLE_LEASH if medium.goal == "style" else LIKENESS_LEASH._replace(colour=1)
-    home, slack = work.strokes - top.strayed, work.amounts(leash, work.strokes)
+    home, slack = work.strokes - top.strayed, work.amounts(_LEASH[medium.goal], work.strokes)
     # A stroke that the motion has taken past a limit is not pulled back, which would show. It wears out instead.
     low = work.limits[0].maximum(home - slack).minimum(work.strokes)
     high = work.limits[1].minimum(home + slack).maximum(work.strokes)

@@ -29,6 +29,7 @@ class Tracks:
     leaving: Tensor  # [N] bool
     stamina: Tensor  # [N], the wear that it can still take
     youth: Tensor  # [N], 1 when it is laid, and falling as it is refined
+    grown: Tensor  # [N], the logarithm of its size over that when it was laid
     quirk: Tensor  # [N], a random number that it keeps
 
     @classmethod
@@ -38,7 +39,9 @@ class Tracks:
         stamina = -(1 - chance).log()
         zeros, one = torch.zeros_like(strokes), torch.ones_like(stamina)
         strokes = snapped(strokes[None], painter.medium)[0]
-        return cls(strokes, zeros, zeros.clone(), brush, (one * coat).long(), one, one < 0, stamina, 0 * one, quirk)
+        return cls(
+            strokes, zeros, zeros.clone(), brush, (one * coat).long(), one, one < 0, stamina, 0 * one, 0 * one, quirk
+        )
 
     def __len__(self) -> int:
         return len(self.strokes)

@@ -13,6 +13,7 @@ from torch import Tensor
 from ..files.images import save_picture
 from ..files.writing import replacing
 from ..imaging.pictures import opaque, size_of, to_bytes
+from ..runtime.errors import AtelierError
 from .clip import with_even_sides
 from .formats import container_for
 from .reading import Footage, opened
@@ -23,19 +24,22 @@ _BT_709, _LIMITED_RANGE = 1, 1  # FFmpeg's numbers
 _SAMPLE_RATE, _BIT_RATE = 48_000, 192_000  # of sound that must be encoded again
 
 
-def write_frames(frames: Iterable[Tensor], folder: Path) -> None:
+def write_frames(frames: Iterable[Tensor], folder: Path) -> int:
+    """Returns how many were written."""
+    number = 0
     for number, frame in enumerate(frames, 1):
         save_picture(frame, folder / frame_name(number))
+    return number
 
 
 def frame_name(number: int) -> str:
     return f"{number:06}.png"
 
 
-def write_video(frames: Iterable[Tensor], path: Path, footage: Footage) -> None:
-    """H.264, with each frame at the time of the footage's own, and with its sound."""
+def write_video(frames: Iterable[Tensor], path: Path, footage: Footage) -> int:
+    """H.264, with each frame at the time of the footage's own, and with its sound. Returns how many it has."""
     frames = iter(frames)
-    first, failure = next(frames), None
+    first, count, failure = next(frames), 0, None
     with replacing(path) as file, av.open(file, "w", container_for(path)) as container:
         stream = _picture_stream(container, with_even_sides(first), footage.rate)
         with closing(_sound(footage, container)) as sound:
@@ -43,14 +47,18 @@ def write_video(frames: Iterable[Tensor], path: Path, footage: Footage) -> None:
             try:
                 for picture, (start, end) in zip(itertools.chain([first], frames), times, strict=False):
                     container.mux(stream.encode(_frame(picture, start)))
+                    count += 1
                     while waiting is not None and waiting.pts * waiting.time_base < end:
                         container.mux(waiting)
                         waiting = next(sound, None)
             except BaseException as error:  # a file that isn't closed properly can't be played at all
                 failure = error
         container.mux(stream.encode())
+    if isinstance(failure, AtelierError):
+        raise AtelierError(f"{failure} The frames before that are in {path}.")
     if failure:
         raise failure
+    return count
 
 
 def _times(footage: Footage) -> Iterator[Fraction]:

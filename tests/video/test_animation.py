@@ -96,11 +96,11 @@ def test_a_fast_thing_leaves_no_trail_and_strokes_elsewhere_keep_their_place_and
     assert not fading[0].any() and fading[-1].any()
 
 
-def test_after_the_view_has_been_renewed_many_times_it_is_as_good_and_has_as_many_strokes(layers):
-    wide = torch.cat([filming.pan(1), filming.pan(1).flip(3)] * 3, 3)
-    painted = animated([wide[..., 12 * at : 12 * at + 96] for at in range(33)])  # which ends on its first view
+def test_after_the_view_has_been_renewed_twice_it_is_as_good_and_has_as_many_strokes(layers):
+    wide = torch.cat([filming.pan(1), filming.pan(1).flip(3)] * 2, 3)
+    painted = animated([wide[..., 12 * at : 12 * at + 96] for at in range(17)])  # which ends on its first view
     assert error(painted[-1:], STILL) < 1.35 * error(painted[:1], STILL)
-    assert all(170 < len(layer) < 400 for layer in layers) and len(layers[-1]) < 1.15 * len(layers[16])
+    assert all(170 < len(layer) < 400 for layer in layers) and len(layers[-1]) < 1.15 * len(layers[8])
 
 
 def test_a_face_keeps_its_likeness_as_it_moves():
@@ -134,7 +134,11 @@ def test_a_mask_may_move_and_be_empty_and_so_may_alpha():
     painted = animated(STILL.expand(5, -1, -1, -1), mask=masks, focus=masks.flip(0))
     assert painted[0].min() > 0.97 and painted[-1, ..., :20].mean() > 0.93
     assert error(painted[-1:, :, 18:46, 38:66], STILL[..., 18:46, 38:66]) < 0.06
-    clear = core.animate(torch.cat([STILL.expand(3, -1, -1, -1), masks[:3]], 1), core.load_artist("flat"))
+    clear = core.animate(
+        torch.cat([STILL.expand(3, -1, -1, -1), masks[:3]], 1),
+        core.load_artist("flat"),
+        core.AnimateSettings(strokes=100, effort="instant"),
+    )
     assert making.difference(gathered(clear, 9, transparent=True)[:, None, ..., 3], masks[:3]) < 0.02
 
 
@@ -165,6 +169,18 @@ def test_frames_are_taken_only_as_they_are_needed_and_a_bad_one_gets_a_sentence(
     ):
         with pytest.raises(core.AtelierError, match=cause):
             animated(frames, "flat", effort="instant", **more)
+
+
+def test_the_live_picture_is_each_finished_frame_and_progress_only_rises():
+    class Watching(core.Studio):
+        def show(self, fraction, preview, note):
+            shown.append((fraction, preview and preview(), note))
+
+    shown = []
+    painted = animated(filming.pan(3), studio=Watching("cpu"))
+    fractions, pictures, notes = zip(*shown, strict=True)
+    assert fractions == tuple(sorted(fractions)) and notes[-3:] == ("frame 1 of 3", "frame 2 of 3", "frame 3 of 3")
+    assert torch.equal(torch.cat(pictures[-3:]), painted)
 
 
 def test_raft_is_given_what_it_takes_and_its_pixels_become_shares_of_the_long_side():

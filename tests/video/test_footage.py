@@ -108,7 +108,7 @@ def test_masks_come_from_a_video_or_from_one_picture(animate):
 
 def test_a_signal_keeps_the_frames_so_far_with_their_sound(animate, monkeypatch):
     filming.film("a.mp4", CLIP, sound="aac")
-    monkeypatch.setattr(TerminalStudio, "show", lambda *shown: shown[3] == "frame 2" and signal.raise_signal(15))
+    monkeypatch.setattr(TerminalStudio, "show", lambda *shown: shown[3] == "frame 2 of 6" and signal.raise_signal(15))
     assert "Stopped early" in animate("a.mp4 -o b.mp4", 143)
     assert filming.times("b.mp4") == [0, 0.1] and filming.sound_of("b.mp4")[0] == pytest.approx(0.2, abs=0.05)
 
@@ -129,7 +129,9 @@ def test_bad_input_is_refused_before_any_work(animate, monkeypatch):
     Path("empty.mp4").touch()
     folder_of(CLIP[:2]), to_image(CLIP[..., :50]).save("frames/odd.png"), Image.new("L", (8, 8)).save("black.png")
     filming.film("wide.mp4", torch.zeros(1, 3, 2, limits.VIDEO_SIDE + 2))
+    to_image(CLIP).save("moving.webp", save_all=True, append_images=[to_image(CLIP[1:])])
     for line, cause in {
+        "moving.webp": "holds several pictures",
         "'cut a.mp4'": "cut a.mp4 is damaged or cut off",
         "'cut a.mkv'": "cut a.mkv is damaged or cut off",
         "'cut indexed.mp4'": "cut indexed.mp4 is damaged or cut off",

@@ -1,13 +1,9 @@
 """The video command."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
 
-from torch import Tensor
-
 from ...files.writing import unused
-from ...runtime.errors import AtelierError
 from ...video.clip import Pictures
 from ...video.run import animate
 from ...video.settings import AnimateSettings
@@ -30,23 +26,10 @@ def run_animate(given: Namespace, studio: TerminalStudio) -> Results:
     artist, materials = artist_and_materials(given, settings)
     frames = animate(footage, artist, settings, focus=masks("focus"), mask=masks("mask"), studio=studio, **materials)
     studio.compile()
-    studio.keeps_unfinished, output, made = True, given.output, 0
-
-    def counted() -> Iterator[Tensor]:
-        nonlocal made
-        for frame in frames:
-            made += 1
-            yield frame
-
-    try:
-        if not names_a_folder(output):
-            writing.write_video(counted(), output, footage)
-        else:
-            if (output / writing.frame_name(1)).exists():
-                tell(f"{given.output} holds other frames, so these go in {(output := unused(output.resolve()))}.")
-            writing.write_frames(counted(), output)
-    except AtelierError as error:
-        raise AtelierError(
-            f"{error} The frames before that are in {output}." if made and output.exists() else str(error)
-        ) from None
-    return {"output": str(output), "frames": made}
+    studio.keeps_unfinished, output = True, given.output
+    if not names_a_folder(output):
+        return {"output": str(output), "frames": writing.write_video(frames, output, footage)}
+    if (output / writing.frame_name(1)).exists():
+        output = unused(output.resolve())
+        tell(f"{given.output} holds other frames, so these go in {output}.")
+    return {"output": str(output), "frames": writing.write_frames(frames, output)}
