@@ -14,6 +14,7 @@ _PLAIN, _MOST_BORDER = 0.62, 0.12  # the least share of the border that is backd
 _BURNT_OUT, _CRISP = 248, 22  # a backdrop with no tone left; the least step at an outline
 _SHADOW_TINT, _SHADOW_EDGE = 20, 1.1  # how far a deep shadow strays from the backdrop's hue; the sharpest that it bends
 _EDGE = 11  # px: an area that only so much parts from the outside is the object itself
+_WARY = 4  # px: the half-width of a gap that a shadow doesn't leak through, at the second try
 _DARKEST_SHADOW = 0.25  # of the backdrop's light
 _FAINT = 4  # of 255: alpha that doesn't count towards a cut-out's bounds
 
@@ -39,19 +40,16 @@ def flooded(image: Image.Image, sure: bool = False) -> Image.Image | None:
     Unless the caller is `sure` that there is one, it must have a crisp outline and lie mostly clear of the border.
     """
     pixels = _small(image.convert("RGB"))
-    backdrop, noise, plain_share = _backdrop(pixels)
+    plain, noise, plain_share = _backdrop(pixels)
     if plain_share < _PLAIN:
         return None
-    backdrop = _with_shadows(pixels, backdrop, noise)
-    distance = np.linalg.norm(ndimage.gaussian_filter(pixels - backdrop, (0.7, 0.7, 0)), axis=2)
-    # JPEG rings for a block's width around a strong edge.
-    alike = distance < 4 + 3 * noise + 0.02 * ndimage.maximum_filter(distance, 17)
-    areas, outside = _areas(alike)
-    flat = _mean_of(distance, areas) < 3 + 2 * noise
-    if backdrop.mean() > _BURNT_OUT or backdrop.mean() < 255 - _BURNT_OUT:  # which a highlight or a pupil matches too
-        flat &= _thin_walled(areas, outside)
-    inside = _without_specks(~(outside | flat)[areas])
-    if not 0.005 < inside.mean() < 0.97 or not (sure or _is_an_object(inside, distance)):
+    # A shadow can leak into a smooth, grey object, and leave it with no crisp outline.
+    for gap in (1, _WARY):
+        backdrop = _with_shadows(pixels, plain, noise, gap)
+        inside, distance = _unlike(pixels, backdrop, noise)
+        if not (found := 0.005 < inside.mean() < 0.97) or (is_object := _is_an_object(inside, distance)):
+            break
+    if not found or not (sure or is_object):
         return None
 
     # Backdrop shows between hairs and spines, so near the outline only strong colour counts as solid.
@@ -65,10 +63,23 @@ def flooded(image: Image.Image, sure: bool = False) -> Image.Image | None:
     return _assembled(image, colour, alpha)
 
 
-def _areas(marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _unlike(pixels: np.ndarray, backdrop: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
+    """What isn't backdrop, and how far each pixel is from the backdrop's colour."""
+    distance = np.linalg.norm(ndimage.gaussian_filter(pixels - backdrop, (0.7, 0.7, 0)), axis=2)
+    # JPEG rings for a block's width around a strong edge.
+    alike = distance < 4 + 3 * noise + 0.02 * ndimage.maximum_filter(distance, 17)
+    areas, outside = _areas(alike)
+    flat = _mean_of(distance, areas) < 3 + 2 * noise
+    if backdrop.mean() > _BURNT_OUT or backdrop.mean() < 255 - _BURNT_OUT:  # which a highlight or a pupil matches too
+        flat &= _thin_walled(areas, outside)
+    return _without_specks(~(outside | flat)[areas]), distance
+
+
+def _areas(marked: np.ndarray, gap: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """The marked areas, numbered from 1, and for each number whether it reaches the border."""
     # Opening first keeps the flood from leaking in through a thin gap in a pale outline.
-    areas, count = ndimage.label(ndimage.binary_dilation(ndimage.binary_erosion(marked, border_value=1)))
+    core = ndimage.binary_erosion(marked, iterations=gap, border_value=1)
+    areas, count = ndimage.label(ndimage.binary_dilation(core, iterations=gap))
     outside = np.zeros(count + 1, bool)
     outside[_border(areas)] = True
     outside[0] = False
@@ -84,14 +95,14 @@ def _mean_of(values: np.ndarray, areas: np.ndarray) -> np.ndarray:
     return np.append(np.inf, ndimage.mean(values, areas, np.arange(1, areas.max() + 1)))
 
 
-def _thin_walled(areas: np.ndarray, outside: np.ndarray) -> np.ndarray:
+def _thin_walled(areas: np.ndarray, outside: np.ndarray, times: np.ndarray | int = 2) -> np.ndarray:
     """Whether each area is wider than what parts it from the outside, as the gap in a handle is."""
     numbers = np.arange(len(outside))
     wall = ndimage.minimum(ndimage.distance_transform_edt(~outside[areas]), areas, numbers)
-    return (wall > _EDGE) & (wall < 2 * ndimage.maximum(ndimage.distance_transform_edt(areas > 0), areas, numbers))
+    return (wall > _EDGE) & (wall < times * ndimage.maximum(ndimage.distance_transform_edt(areas > 0), areas, numbers))
 
 
-def _with_shadows(pixels: np.ndarray, backdrop: np.ndarray, noise: float) -> np.ndarray:
+def _with_shadows(pixels: np.ndarray, backdrop: np.ndarray, noise: float, gap: int) -> np.ndarray:
     """The backdrop with the shadows on it. A shadow has its hue, has no edges, and so joins it seamlessly."""
     smooth = ndimage.gaussian_filter(pixels, (1, 1, 0))
     light = (smooth * backdrop).sum(2, keepdims=True) / (np.square(backdrop).sum(2, keepdims=True) + 1)
@@ -99,13 +110,15 @@ def _with_shadows(pixels: np.ndarray, backdrop: np.ndarray, noise: float) -> np.
     light, tone = light[..., 0], smooth.mean(2)
     edges = ndimage.maximum_filter(abs(tone - ndimage.gaussian_filter(tone, 1.2)), 3)
     shade = (stain < 5 + noise + _SHADOW_TINT * (1 - light)) & (light > _DARKEST_SHADOW) & (light < 1.04)
-    areas, outside = _areas(shade & (edges < _SHADOW_EDGE + 0.1 * noise))
+    areas, outside = _areas(shade & (edges < (_SHADOW_EDGE + 0.1 * noise) / gap**0.4), gap)
     outside &= ndimage.maximum(light, areas, np.arange(len(outside))) > 0.97
     if not (outside[areas] & (light < 0.93)).any():
         return backdrop
     # A shadow goes on behind a handle, at much the depth that it has outside.
     around = ndimage.gaussian_filter(spread(light, outside[areas]), 5)
-    gaps = (_mean_of(abs(light - around), areas) < 0.3) & _thin_walled(areas, outside)
+    apart = _mean_of(abs(light - around), areas)
+    untinted = (apart < 0.2) & (_mean_of(stain, areas) < 2 + noise)  # which may lie deeper in
+    gaps = (apart < 0.3) & _thin_walled(areas, outside, np.where(untinted, 6, 2))
     gaps &= np.bincount(areas.ravel()) > 0.0006 * areas.size
     return backdrop + spread(smooth - backdrop, (outside | gaps)[areas])
 
