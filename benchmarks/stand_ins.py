@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from comfyui_atelier.core import Studio
-from comfyui_atelier.core.objectives.clip import Clip
+from comfyui_atelier.core.objectives.clip import Eye, Reader
 from comfyui_atelier.core.objectives.style import VGG, Vgg
 
 
@@ -65,13 +65,15 @@ class RandomWeights(Studio):
     """A studio whose models have the real architectures and random weights."""
 
     def model(self, key: Hashable, build: Callable[[], Any]) -> Any:
-        return super().model(("random", key), self._vgg if key == VGG else self._clip)
+        return super().model(("random", key), self._vgg if key == VGG else lambda: self._tower(key[1]))
 
-    def _clip(self) -> Clip:
+    def _tower(self, which: str) -> Eye | Reader:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
             model = VitB32().to(self.dtype)
-        return Clip(model, _tokens, {"size": 224, "mean": (0.48, 0.46, 0.41), "std": (0.27, 0.26, 0.28)})
+        if which == "text":
+            return Reader(model, _tokens)
+        return Eye(model.visual, {"size": 224, "mean": (0.48, 0.46, 0.41), "std": (0.27, 0.26, 0.28)})
 
     def _vgg(self) -> Vgg:
         vgg, generator = Vgg().to_empty(device="cpu").requires_grad_(False), torch.Generator().manual_seed(0)

@@ -12,7 +12,7 @@ from ..core.runtime.cache import LruCache
 from ..core.runtime.studio import Module, Studio
 from . import folders
 
-_MODELS_KEPT = 3
+_MODELS_KEPT = 4
 
 _patchers = LruCache(_MODELS_KEPT)
 

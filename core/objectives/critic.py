@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import torch
@@ -68,27 +68,37 @@ class Critic:
         at_once: int,
         generator: torch.Generator,
     ) -> None:
-        self.clip, self._prompts, self._mean, self.augmentation = clip, prompts, mean, augmentation
+        self.clip, self._mean, self.augmentation, self._canvas = clip, mean, augmentation, canvas
         self._at_once, self._generator = at_once, generator
         self.region_side = math.sqrt(min(prompt.share for prompt in prompts) * math.prod(canvas))  # px, of the smallest
+        texts = [*dict.fromkeys([_SHAPELESS, negative or _SHAPELESS, *(prompt.text for prompt in prompts)])]
+        phrased = clip.read([form.format(text) for text in texts for form in _PHRASINGS])
+        meanings = dict(zip(texts, F.normalize(phrased.unflatten(0, (len(texts), -1)).mean(1), dim=1), strict=True))
+        unwanted = _NEGATIVE_WEIGHT * meanings[negative] if negative else 0
+        self._wanted, self._shapeless = [meanings[prompt.text] - unwanted for prompt in prompts], meanings[_SHAPELESS]
         device = generator.device
-        wanted = {prompt: self._meaning(prompt) for prompt in {prompt.text for prompt in prompts}}
-        unwanted = _NEGATIVE_WEIGHT * self._meaning(negative) if negative else 0
-        self._texts = torch.cat([(wanted[prompt.text] - unwanted).expand(prompt.views, -1) for prompt in prompts])
-        self._shapeless = self._meaning(_SHAPELESS)
         self._masks = [None if prompt.mask is None else resize(prompt.mask, canvas).to(device) for prompt in prompts]
-        # From views to regions, and from regions to the whole.
-        self._pooling = torch.block_diag(*(torch.full((b.views, 1), 1 / b.views) for b in prompts)).to(device)
         self._weights = F.normalize(constant(tuple(prompt.weight for prompt in prompts), device), p=1, dim=0)
-        self._frames = torch.tensor([_frame(b.box, canvas) for b in prompts for _ in range(b.views)], device=device)
+        self._look_at(prompts)
+
+    def _look_at(self, prompts: Sequence[Prompt]) -> None:
+        """Set out a row for each view."""
+        self._prompts, device = prompts, self._generator.device
+        self._texts = torch.cat([each.expand(b.views, -1) for each, b in zip(self._wanted, prompts, strict=True)])
+        self._pooling = torch.block_diag(*(torch.full((b.views, 1), 1 / b.views) for b in prompts)).to(device)
+        frames = [_frame(b.box, self._canvas) for b in prompts for _ in range(b.views)]
+        self._frames = torch.tensor(frames, device=device)
 
     def augmented(self, augmentation: Augmentation) -> "Critic":
         other = copy.copy(self)
         other.augmentation = augmentation
         return other
 
-    def _meaning(self, prompt: str) -> Tensor:
-        return F.normalize(self.clip.read([form.format(prompt) for form in _PHRASINGS]).mean(0), dim=0)
+    def glancing(self) -> "Critic":
+        """This critic with half of its views, each at about half the cost. It sees the broad forms as well."""
+        other = self.augmented(self.augmentation._replace(side=self.clip.glance))
+        other._look_at([replace(prompt, views=math.ceil(prompt.views / 2)) for prompt in self._prompts])
+        return other
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """`[B]`: one minus the cosine, averaged over regions. All of a batch is seen through the same views."""

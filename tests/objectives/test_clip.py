@@ -36,11 +36,13 @@ def test_a_model_sees_and_reads_as_in_open_clip(architecture, tmp_path):
     tokens = open_clip.get_tokenizer(architecture)(texts)
     torch.testing.assert_close(ours.read(texts), theirs.encode_text(tokens, normalize=True))
     assert ours.see(torch.rand(1, 3, ours.glance, ours.glance)).shape == (1, found.shape[1])
-    assert not any(isinstance(layer, torch.nn.MultiheadAttention) for layer in ours.model.visual.transformer.modules())
+    assert not any(isinstance(layer, torch.nn.MultiheadAttention) for layer in ours.eye.tower.transformer.modules())
 
-    first = ours.read(texts)
-    ours.model.encode_text = None  # a prompt that was read needs the text tower no more
-    assert torch.equal(ours.read(texts), first)
+    asked_for, model = [], studio.model
+    studio.model = lambda key, build: asked_for.append(key[1]) or model(key, build)
+    again = load_clip(name, studio)
+    assert torch.equal(again.read(texts), ours.read(texts)) and asked_for == ["image"]
+    assert again.read(["a new prompt"]).isfinite().all() and asked_for == ["image", "text"]
 
 
 def test_a_model_that_is_published_only_as_a_pickle_is_refused_before_its_download(tmp_path):

@@ -101,7 +101,7 @@ def test_a_collage_takes_the_colour_that_its_prompt_names(device, monkeypatch):
     clip, plain = load_clip(DEFAULT_MODEL, studio), torch.eye(3, device=device)[[0, 2], :, None, None]
     red, blue = clip.see(plain.expand(-1, -1, clip.side, clip.side))
     monkeypatch.setattr(
-        clip, "read", lambda texts: torch.stack([(red - blue) * (("red" in t) - ("blue" in t)) for t in texts])
+        type(clip), "read", lambda _, texts: torch.stack([(red - blue) * (("red" in t) - ("blue" in t)) for t in texts])
     )
     pictures = [
         collage(target=False, prompt=prompt, steps=5, start="sketch", recolour=0.7)(studio, None)
