@@ -1,6 +1,6 @@
-"""Builds the built-in index of drawings from the icon sets that drawings.txt names. It needs npm.
+"""Builds the built-in index of drawings from two sets of emoji and drawings.svg, as drawings.txt lists them.
 
-python benchmarks/build_drawings.py
+python benchmarks/build_drawings.py    # needs npm
 """
 
 import io
@@ -18,40 +18,46 @@ import resvg_py
 from PIL import Image
 
 from comfyui_atelier.core import Studio
-from comfyui_atelier.core.collage.guides.drawings import ARCHIVE, meanings
+from comfyui_atelier.core.collage.guides.drawings import ARCHIVE, OWN, meanings
 from comfyui_atelier.core.collage.guides.places import PLACES
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 
-VERSIONS = {"noto": "1.2.9", "fluent-emoji-flat": "1.2.6", "mdi": "1.2.3"}
-SKIN_TONES = {"noto": ("-light-skin-tone", "-medium-dark-skin-tone"), "fluent-emoji-flat": ("-medium",)}
+FLUENT = "fluent-emoji-flat"
+VERSIONS = {"noto": "1.2.9", FLUENT: "1.2.6"}
+SKIN_TONES = {"noto": ("-light-skin-tone", "-medium-dark-skin-tone"), FLUENT: ("-medium",)}
 SIDE = 144  # px
+LEVELS = 12  # either side of zero, that a meaning is rounded to
 
 
-def download(name: str) -> dict:
+def emoji(name: str) -> dict[str, str]:
+    """Each icon of one of Iconify's sets, as an SVG document."""
     with tempfile.TemporaryDirectory() as folder:
         package = f"@iconify-json/{name}@{VERSIONS[name]}"
         subprocess.run(["npm", "pack", "--silent", package], cwd=folder, check=True, capture_output=True)
         with tarfile.open(next(Path(folder).iterdir())) as archive:
-            return json.load(archive.extractfile("package/icons.json"))
+            icons = json.load(archive.extractfile("package/icons.json"))
+    document = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left} {top} {width} {height}">{body}</svg>'
+    usual = {"left": 0, "top": 0, "width": 16, "height": 16} | icons
+    return {icon: document.format_map(usual | own) for icon, own in icons["icons"].items()}
+
+
+def own_drawings() -> dict[str, str]:
+    document = Path(__file__).with_name("drawings.svg").read_text("utf-8")
+    names = re.findall(r'<g id="(.+?)"', document)
+    return {name: document.replace("</defs>", f'</defs><use href="#{name}"/>') for name in names}
 
 
 def entries() -> Iterator[tuple[str, str, list[str]]]:
-    """A set, the name of an icon that it may have, and the words for that icon's subject."""
+    """A kind, the name of a drawing as it is listed, and the words for its subject."""
     text = re.sub("#.*", "", Path(__file__).with_name("drawings.txt").read_text("utf-8"))
-    for sets, body in re.findall(r"\[(.*)\]([^[]*)", text):
+    for kind, body in re.findall(r"\[(.*)\]([^[]*)", text):
         for entry in filter(None, map(str.strip, re.split("[;\n]", body))):
             name, _, others = entry.partition(": ")
-            icon = name.strip("-*")
-            words = [icon.replace("-", " ")] * (name[0] != "-") + (others.split(", ") if others else [])
-            for each in sets.split(", "):
-                for tone in SKIN_TONES[each] if name[-1] == "*" else ("",):
-                    yield each, icon + tone, words
+            words = [name.strip("*").replace("-", " ")] * (name[0] != "-") + (others.split(", ") if others else [])
+            yield kind, name.lstrip("-"), words
 
 
-def drawn(icons: dict, name: str) -> bytes:
-    icon = icons | icons["icons"][name]
-    box = f"{icon.get('left', 0)} {icon.get('top', 0)} {icon.get('width', 16)} {icon.get('height', 16)}"
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}">{icon["body"]}</svg>'
+def drawn(svg: str) -> bytes:
     image = Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_string=svg, width=4 * SIDE)))).convert("RGBA")
     image = image.crop(image.getbbox())
     image.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
@@ -61,21 +67,33 @@ def drawn(icons: dict, name: str) -> bytes:
 
 
 def main() -> None:
-    sets, files, index = {name: download(name) for name in VERSIONS}, {}, {}
-    for each, icon, words in entries():
-        if icon in sets[each]["icons"]:  # one set has some that the other lacks
-            files[name := f"{each}/{icon}.webp"] = drawn(sets[each], icon)
-            for word in words:
-                index.setdefault(word, []).append(name)
+    sets, files, index, kinds = {OWN: own_drawings()} | {name: emoji(name) for name in VERSIONS}, {}, {}, {}
+    for kind, listed, words in entries():
+        found = {
+            f"{each}/{icon}.webp": sets[each][icon]
+            for each in sets
+            if each != FLUENT or kind not in ("small", "hat")  # its objects are the plainest, and room is short
+            for tone in (SKIN_TONES.get(each, ()) if listed[-1] == "*" else ("",))
+            if (icon := listed.strip("*") + tone) in sets[each]
+        }
+        assert found, f"No set has {listed}."
+        files |= {name: drawn(svg) for name, svg in found.items()}
+        for word in words:
+            index.setdefault(word, []).extend(found)
+            kinds.setdefault(word, kind)
     index = {word: [] for word in PLACES} | index
     stream = io.BytesIO()
     embeddings = meanings(load_clip(DEFAULT_MODEL, Studio("cpu")), list(index)).numpy()
-    np.save(stream, (127 * embeddings / abs(embeddings).max(1, keepdims=True)).round().astype(np.int8))
-    files |= {"index.json": json.dumps(index).encode(), "meanings.npy": stream.getvalue()}
+    mean = embeddings.mean(0)
+    own = embeddings - mean
+    np.save(stream, (LEVELS * own / abs(own).max(1, keepdims=True)).round().astype(np.int8))
+    drawings = len(files)
+    listing = {"files": index, "kinds": kinds, "mean": mean.astype(float).round(5).tolist()}
+    files |= {"index.json": json.dumps(listing).encode(), "meanings.npy": stream.getvalue()}
     with zipfile.ZipFile(ARCHIVE, "w") as archive:
         for name, data in files.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    print(f"{len(files) - 2} drawings for {len(index)} words, {ARCHIVE.stat().st_size / 1e6:.2f} MB")
+    print(f"{drawings} drawings for {len(index)} words, {ARCHIVE.stat().st_size / 1e6:.2f} MB")
 
 
 if __name__ == "__main__":

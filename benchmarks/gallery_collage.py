@@ -1,4 +1,4 @@
-"""Makes the pictures in docs/collage.md, and the collage templates' thumbnails.
+"""Makes the pictures in docs/collage.md.
 
 python benchmarks/run.py DATA figures    # whose results are among them
 python benchmarks/gallery_collage.py DATA [PART...]
@@ -7,8 +7,8 @@ python benchmarks/gallery_collage.py DATA [PART...]
 import sys
 from pathlib import Path
 
-from collage import COMPOSITION, FIGURES, PAPER, library, made
-from gallery import RESULTS, photograph, sheet, thumbnail
+from collage import COMPOSITION, FIGURES, library, made
+from gallery import RESULTS, photograph, sheet
 from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
@@ -29,18 +29,16 @@ def picture(*given: object, **settings: object) -> Tensor:
 def figures(_: Path) -> None:
     cells = {name: core.load_picture(RESULTS / f"{name} 0.png") for name in FIGURES}
     sheet("collage-figures", list(cells.items()), 5, (380, 380))
-    thumbnail("Edit a collage", cells["sailboat"])
-    thumbnail("Collage from a diffusion model", cells["peacock"])
 
 
 def close(data: Path) -> None:
     rooster, owl = picture(prompt="a rooster"), picture(library(data, "fruit"), prompt="an owl")
     sheet("collage-close", [("a rooster", rooster), ("an owl, from fruit", owl)], 2, (900, 900))
-    thumbnail("Collage from a prompt", rooster)
 
 
 def scenes(_: Path) -> None:
-    cells = [(prompt, picture(prompt=prompt)) for prompt in ("underwater coral", "a mountain lake at sunset")]
+    prompts = "a fishing village at dusk, with gulls overhead", "a fox asleep in the snow at night"
+    cells = [(prompt, picture(prompt=prompt)) for prompt in prompts]
     cells.append(("3 x 3 regions", picture(None, {"regions": core.grid_regions(COMPOSITION)})))
     sheet("collage-scenes", cells, 3, (600, 600))
 
@@ -50,7 +48,6 @@ def pictures(data: Path) -> None:
     in_paper, fruit = picture(None, {"target": face}), library(data, "fruit", "plants")
     cells = [in_paper, picture(fruit, {"target": face}), picture(fruit, {"target": dog})]
     sheet("collage-pictures", [("", each) for each in cells], 3, (660, 660))
-    thumbnail("Portrait from your cut-outs", in_paper)
 
 
 def shapes(data: Path) -> None:
@@ -66,15 +63,9 @@ def shapes(data: Path) -> None:
     letters = picture(library(data, "fruit"), {"shape": from_image(word)})
     cells = [("a doodle", fish), ("a word", letters), ("photographs", picture(prints, {"shape": from_image(heart)}))]
     sheet("collage-shapes", cells, 3, (600, 600))
-    thumbnail("Collage from a doodle", fish)
-    thumbnail("Collage of a word", letters)
 
 
-def paper(_: Path) -> None:
-    thumbnail("Collage as in the paper", picture(prompt="underwater coral", steps=30, population=2, **PAPER))
-
-
-PARTS = {part.__name__: part for part in (figures, close, scenes, pictures, shapes, paper)}
+PARTS = {part.__name__: part for part in (figures, close, scenes, pictures, shapes)}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

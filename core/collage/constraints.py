@@ -40,9 +40,8 @@ class Constraints:
 
     def tints(self) -> tuple[float, float]:
         shading = min(self.settings.recolour / _SHADING, 1)
-        return 1 - 0.72 * shading - 0.22 * self.hue_freedom, 1 + 0.16 * shading + 0.5 * max(
-            self.settings.recolour - _SHADING, 0
-        )
+        least = 1 - 0.64 * shading - 0.3 * self.hue_freedom
+        return least, 1 + 0.28 * shading + 0.33 * max(self.settings.recolour - _SHADING, 0)
 
     def bounds(self, patches: Tensor) -> tuple[Tensor, Tensor]:
         """Bounds that always hold the patches as they are, since the artist may have put them anywhere."""

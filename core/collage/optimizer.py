@@ -42,14 +42,14 @@ from .settings import CollageSettings
 from .starts.search import first_patches
 from .task import Task
 
-_LEAST_SIDE, _MOST_SIDE = 320, 896  # px of the square that has the area at which a collage is judged
+_LEAST_SIDE, _MOST_SIDE = 384, 896  # px of the square that has the area at which a collage is judged
+_FEW, _SIDE_FOR_FEW = 200, 288  # so few patches are large enough to be judged smaller
 _SIZE, _SHADOW = 1024, 0.7  # where nothing is resumed
 _PAPER = (0.9, 0.88, 0.84)
 _ZOOM, _NOISE, _AVERSION = (0.65, 1.2), 0.25, 0.3  # of the critic's views
 _PROMPT_STEPS, _PICTURE_STEPS, _RANDOM_STEPS = 30, 100, 500
 _FIT_STEPS = 50  # that fit a packing to its guide before the critic sees it
-_TO_FILL, _TO_OUTLINE = 520, 14  # patches for the whole canvas, and for each long side's length of outline
-_FOR_A_SCENE = 1.5  # it has several subjects, each small
+_GLANCES = 0.67  # the share of the critic's steps, at the start, that take fewer and smaller views
 _RANDOM_COUNT = 100  # as in the paper
 _GUIDE_DONE, _START_DONE, _FIT_DONE = 0.15, 0.3, 0.45  # of the progress bar
 
@@ -105,7 +105,8 @@ def make_collage(
     clip = load_clip(settings.model, studio.part(0, 0)) if prompts else None
     # The smallest region is seen at the critic's own resolution.
     side = clip.side / math.sqrt(min(prompt.share for prompt in prompts)) if clip else 0
-    canvas = scaled(base.size, min(max(side, _LEAST_SIDE), _MOST_SIDE) / math.sqrt(math.prod(base.size)))
+    least = _SIDE_FOR_FEW if 0 < settings.count <= _FEW else _LEAST_SIDE
+    canvas = scaled(base.size, min(max(side, least), _MOST_SIDE) / math.sqrt(math.prod(base.size)))
     usual_steps = _RANDOM_STEPS if settings.start == "random" else _PROMPT_STEPS if clip else _PICTURE_STEPS
     steps = usual_steps if settings.steps < 0 else settings.steps
     task = Task(settings, cutouts, how, base, canvas, regions, earlier, target is not None, steps=steps)
@@ -119,14 +120,16 @@ def make_collage(
         critic = Critic(clip, prompts, tidy(settings.negative), settings.mean, views, canvas, at_once, rng)
 
     chooser = GuideChooser(task, critic, rng, studio.part(0, _GUIDE_DONE))
-    task = replace(task, guide=chooser.guide(given))
+    task = replace(task, layers=chooser.layers(given))
     if task.guide and not (resume or settings.ground or how.blend == "transparency"):
-        base = replace(base, background=chooser.ground(task.guide))
-    artwork, scores = _optimised(replace(task, base=base, count=_count(task)), critic, rng, studio)
+        base = chooser.grounded(task.guide)
+    # A painted ground is too faint to be worth judging.
+    judged = replace(base, backdrop=task.base.backdrop)
+    artwork, scores = _optimised(replace(task, base=judged, count=_count(task)), critic, rng, studio)
     outlined = shape is not None or (given.target is not None and given.target.shape[1] == 4)
-    if outlined and how.blend == "paper" and not (resume or settings.ground or base.backdrop):
-        artwork = replace(artwork, backdrop=Image.new("RGBA", (1, 1)))  # a word or a logo stays transparent
-    return Collage(artwork, scores)
+    if outlined and how.blend == "paper" and not (resume or settings.ground or judged.backdrop):
+        base = replace(base, backdrop=Image.new("RGBA", (1, 1)))  # a word or a logo stays transparent
+    return Collage(replace(artwork, backdrop=base.backdrop), scores)
 
 
 def _clean(picture: Tensor | None, name: str) -> Tensor | None:
@@ -137,12 +140,7 @@ def _count(task: Task) -> int:
     settings, kept = task.settings, len(task.earlier or ())
     if settings.count or kept:
         return max(settings.count, kept)
-    count = _RANDOM_COUNT
-    if task.guide and task.packed:
-        alpha = task.guide.alpha
-        scene = not (task.is_figure or task.has_target)
-        outline = (alpha.diff(dim=2).abs().sum() + alpha.diff(dim=3).abs().sum()) / max(task.canvas)
-        count = round(float(_TO_FILL * alpha.mean() + _TO_OUTLINE * outline) * (_FOR_A_SCENE if scene else 1))
+    count = round(sum(task.needs)) if task.layers and task.packed else _RANDOM_COUNT
     return min(max(count, 1), settings.repeats * len(task.cutouts) or limits.PATCHES, limits.PATCHES)
 
 
@@ -157,7 +155,12 @@ def _optimised(task: Task, critic: Critic | None, rng: torch.Generator, studio: 
         history, done = fit.history[::3], _FIT_DONE
     run = Run(generator, loss, patches, sources)
     run.history[:0] = history
-    run.optimise(task.steps, studio.part(done, 1))
+    glances = round(_GLANCES * task.steps) if critic and task.packed else 0
+    if critic and glances:
+        glanced = done + (1 - done) * _GLANCES / 2  # they are the quicker steps
+        run.optimise(glances, studio.part(done, glanced), CollageLoss(task, critic.glancing(), studio.device))
+        done = glanced
+    run.optimise(task.steps - glances, studio.part(done, 1))
     return Collage(*run.result())
 
 

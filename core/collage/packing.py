@@ -8,6 +8,7 @@ Each choice depends on the one before, so this runs on the CPU whatever the devi
 """
 
 import math
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -22,7 +23,7 @@ from .guides.guide import Guide, opponent
 from .sampler import Sampler
 from .thumbnails import COARSE, pixel_centres, thumbnails
 
-_SIDE, _BANNER = 288, 1.8  # px of the canvas's long side, which grows for one that is more oblong than that
+_SIDE, _BANNER = 352, 1.8  # px of the canvas's long side, which grows for one that is more oblong than that
 _MOST_CUTOUTS = 256  # compared for one piece
 _ANGLES, _LENGTHS = 14, (0.85, 1.1, 1.4, 1.8, 2.4)  # tried at each place; lengths are in radii of the room there
 _WANDER, _OVERSIZE, _MOST_OVERSIZE = (
@@ -30,6 +31,7 @@ _WANDER, _OVERSIZE, _MOST_OVERSIZE = (
     1.5,
     1.15,
 )  # in such radii: a centre's stray; a piece's size, and the largest's
+_HUE = 1.4  # how much it counts beside tone, which can still be mended after a cut-out is chosen
 _UNDERNEATH = 0.15  # the share of pieces that close gaps
 _FOR_FEATURES = 0.65  # one size smaller than the rest is kept for features
 _ALWAYS_LAID = 600  # pieces, even after a stop: they take a second or two, and fewer make no picture
@@ -39,25 +41,42 @@ _GAP, _GAP_AT_OUTLINE, _SPILL = 0.045, 0.1, 0.35
 _HIDING, _BURYING = 0.024, 0.9  # covering a piece at all, and covering one that has little left to show
 _REUSE, _TWIN, _ALONG_FORMS, _RESHADING = 0.006, 0.006, 0.008, 0.03
 _CALM, _CALM_FROM = 0.8, 0.6  # how much a cut-out's own texture counts against it, and from what weight
+_CALM_BEHIND = 6.0  # the same in a backdrop, which has no features and must not compete with those in front
+_LEVEL = 3.0  # how much its pieces lie level, beside following its forms
 _PATIENCE, _PARDON = 25, 3  # packing ends after so many places gain nothing; each success forgives a few
 _FEATURE, _RESERVE = 0.6, 1.3  # the focus that marks a feature, and how much more of a cut-out those may use
 _LEAST_GAIN = 0.1  # times the square of the smallest radius; a piece that gains less is clutter
 _BARE = 0.07  # the share of a shape that the pieces underneath can be left to fill
 _VISIBLE = 0.72  # the share of a piece under which it starts to be buried
+_NEARLY = 0.005  # in squared error for each pixel: how much worse than a piece its runner-up may be
+
+
+class Packing(NamedTuple):
+    """Pieces, and for each another that would do nearly as well. Where none would, that is the piece itself."""
+
+    patches: Tensor
+    sources: Tensor
+    others: Tensor
+    other_sources: Tensor
 
 
 class Packer:
     """Maps are `[H, W]`, and places are complex numbers in px."""
 
-    def __init__(self, sampler: Sampler, constraints: Constraints, guide: Guide, rng: torch.Generator) -> None:
+    def __init__(
+        self, sampler: Sampler, constraints: Constraints, guide: Guide, largest: float, rng: torch.Generator
+    ) -> None:
+        """`largest` is the radius of the largest pieces, as a share of the long side."""
         self._sampler, self._constraints, self._rng = sampler, constraints, rng
         self._cutouts, self._points = thumbnails(sampler.task.cutouts), pixel_centres(COARSE)
         oblong = max(size_of(guide.alpha)) / min(size_of(guide.alpha))
         side = round(_SIDE * math.sqrt(max(oblong / _BANNER, 1)))
         self._guide = guide = Guide(*(shrink(part.cpu(), side) for part in guide))
+        is_backdrop = len(sampler.task.layers) > 1 and bool(guide.alpha.min() == 1)
+        self._calm = _CALM_BEHIND if is_backdrop else _CALM
         self._scale, self._size = max(size_of(guide.alpha)), size_of(guide.alpha)
         # The freer the tint, the less a cut-out's own hue matters.
-        hue = 1 - 0.8 * constraints.hue_freedom
+        hue = _HUE * (1 - 0.8 * constraints.hue_freedom)
         self._hues = torch.tensor([[1], [hue], [hue]]) * (not sampler.task.any_colour)
         self._target = opponent(guide.colour)[0] * self._hues[..., None]
         self._weight, self._inside = guide.weight[0, 0], guide.alpha[0, 0]
@@ -65,10 +84,12 @@ class Packer:
         self._gap = self._inside * (_GAP + _GAP_AT_OUTLINE * near_outline) * self._weight.sqrt()
         forms = torch.cat([guide.colour * guide.alpha, 2 * guide.alpha], 1)
         self._flow = orientation(direction_field(forms, self._scale / 25), 1e-6).doubled[0]
+        if is_backdrop:  # level strips, since a disc in a sky would be taken for a sun
+            self._flow = self._flow + torch.tensor([_LEVEL, 0])[:, None, None]
         self._colours = self._cutouts.colour * self._hues * self._cutouts.alpha[:, None]
         self._powers = (self._cutouts.colour * self._colours * self._hues).sum(1)
 
-        largest = sampler.largest_radius * self._scale
+        largest *= self._scale
         levels = max(round(2 * math.log2(sampler.settings.variety)), 0) + 1
         self._radii = [largest * sampler.settings.variety ** (-level / max(levels - 1, 1)) for level in range(levels)]
         self._natural_sizes = sampler.natural_sizes.cpu() * self._scale if sampler.settings.natural_sizes else None
@@ -81,10 +102,8 @@ class Packer:
         """About the mean over a disc."""
         return blur(maps[None], 0.5 * radius)[0]
 
-    def pack(
-        self, count: int, exactly: bool, picture: Tensor, cover: Tensor, used: Tensor, studio: Studio
-    ) -> tuple[Tensor, Tensor]:
-        """New patches and their sources, to go with those `used` already, which give this picture and cover.
+    def pack(self, count: int, exactly: bool, picture: Tensor, cover: Tensor, used: Tensor, studio: Studio) -> Packing:
+        """New pieces, to go with the sources `used` already, which give this picture and cover.
 
         There are `count` of them, or unless `exactly` as few as still gain anything. A stop may leave fewer.
         """
@@ -95,7 +114,8 @@ class Packer:
         self._areas, self._places = torch.full((count + 1,), 1e-3), torch.zeros(count, dtype=torch.complex64)
         self._uses = torch.bincount(used.cpu(), minlength=len(self._colours)).float()
         self._shown, self._expected = torch.zeros_like(self._uses), (count + len(used)) * (1 if exactly else 0.6)
-        self._sources, patches = torch.zeros(count, dtype=torch.int64), torch.zeros(count, Patch.COLUMNS)
+        self._sources, self._other_sources = torch.zeros(2, count, dtype=torch.int64)
+        patches = torch.zeros(count, 2, Patch.COLUMNS)  # each piece, and its runner-up
         underneath, done = _UNDERNEATH * self._sampler.task.fills_gaps, 0
         for under in (False, True):
             end = min(round(done / (1 - underneath)), count) if under else count - int(underneath * count)
@@ -115,9 +135,9 @@ class Packer:
                         self._tried[(level, *self._window(place, self._radii[level]))] = 1
                         failures += 1
                         continue
-                    patch[Patch.ORDER] = 0.1 * (1 - done / count) if under else 0.2 + 0.6 * done / count
+                    patch[:, Patch.ORDER] = 0.1 * (1 - done / count) if under else 0.2 + 0.6 * done / count
                     patches[done], done, failures = patch, done + 1, failures if forced else max(failures - _PARDON, 0)
-        return patches[:done], self._sources[:done]
+        return Packing(patches[:done, 0], self._sources[:done], patches[:done, 1], self._other_sources[:done])
 
     def _worth(self, under: bool, left: float) -> tuple[Tensor, Tensor]:
         """What covering each pixel with black would gain, and how much a better colour would count there."""
@@ -169,7 +189,10 @@ class Packer:
     def _place(
         self, row: int, place: complex, radius: float, worth: Tensor, weight: Tensor, under: bool, forced: bool
     ) -> Tensor | None:
-        """Try every cut-out in many poses near the place, and paste the best, if it is worth it or `forced`."""
+        """Try every cut-out in many poses near the place, and paste the best, if it is worth it or `forced`.
+
+        The result is `[2, Patch.COLUMNS]`: the piece, and its runner-up.
+        """
         shuffled = torch.randperm(len(self._colours), generator=self._rng)
         left = shuffled[self._uses[shuffled] < (self._sampler.settings.repeats or math.inf)]
         some = (left if len(left) else shuffled)[:_MOST_CUTOUTS]  # resumed patches may have used more than their share
@@ -185,14 +208,26 @@ class Packer:
         pose, choice = divmod(int(score.argmax()), len(some))
         if not (forced or under) and outline[pose, choice] * pixel_area[pose] < _LEAST_GAIN * self._radii[-2] ** 2:
             return None
-        source, centre = int(some[choice]), complex(centres[pose])
-        tint = self._paste(row, source, centre, complex(poses[pose]), float(light[pose, choice]), under)
+        tries = [(pose, choice)] * 2
+        if self._guide.focus[0, 0, int(place.imag), int(place.real)] < _FEATURE:
+            least = score[pose, choice] - _NEARLY * pixel_area[pose, 0] * self._cutouts.alpha[some[choice]].sum()
+            score[:, choice] = -math.inf
+            if score.max() > least:
+                tries[1] = divmod(int(score.argmax()), len(some))
+        poses_of, choices = torch.tensor(tries).T
+        self._other_sources[row] = some[choices[1]]
+        wanted = self._paste(row, int(some[choice]), complex(centres[pose]), complex(poses[pose]), under)
 
-        patch = torch.zeros(Patch.COLUMNS)
-        patch[Patch.X], patch[Patch.Y] = centre.real / self._scale, centre.imag / self._scale
-        patch[Patch.ANGLE], patch[Patch.SIZE] = angles[pose], sizes[pose] / self._scale
-        patch[Patch.TINT], patch[Patch.SATURATION] = tint, 1
-        return patch
+        patches = torch.zeros(2, Patch.COLUMNS)
+        patches[:, : Patch.ANGLE] = torch.view_as_real(centres[poses_of]) / self._scale
+        patches[:, Patch.ANGLE], patches[:, Patch.SIZE] = angles[poses_of], sizes[poses_of] / self._scale
+        patches[:, Patch.TINT] = self._tints(wanted, some[choices], light[poses_of, choices, None])
+        patches[:, Patch.SATURATION] = 1
+        return patches
+
+    def _tints(self, wanted: Tensor, sources: Tensor, light: Tensor) -> Tensor:
+        free = (wanted / self._cutouts.mean[sources].clamp(min=0.02)).clamp(*self._constraints.tints())
+        return light + self._constraints.hue_freedom * (free - light) * (not self._constraints.keeps_hue)
 
     def _poses(self, place: complex, radius: float, some: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The centres, sizes and angles to try."""
@@ -215,7 +250,7 @@ class Packer:
         texture = self._hues[0] * light.square() * self._cutouts.busyness[some]
         shortfall = (
             (ideal - light * (2 * overlap - light * power)) / mass
-            + _CALM * texture * (1 - _CALM_FROM * unweighted).clamp(min=0)  # skin must be calm for an eye to show
+            + self._calm * texture * (1 - _CALM_FROM * unweighted).clamp(min=0)  # skin must be calm for an eye to show
             + (price + _RESHADING * light.log().square()) * unweighted.clamp(max=1)
         )
         outline = worth @ alpha.T + ideal
@@ -249,11 +284,11 @@ class Packer:
         twins = torch.zeros_like(share).index_add_(0, self._sources[:row], nearness)
         common = share / self._sampler.fair_share
         # A drawing is flat, so each change of cut-out shows as noise on it.
-        strictness = 1 if self._sampler.task.has_target or self._sampler.task.any_colour else 0.4
+        strictness = 1 if self._sampler.task.has_target or self._sampler.task.any_colour else 0.2
         return strictness * (_REUSE * (common + common**2) + _TWIN * twins)
 
-    def _paste(self, row: int, source: int, centre: complex, pose: complex, light: float, under: bool) -> Tensor:
-        """Bring the maps up to date, and give the piece's tint."""
+    def _paste(self, row: int, source: int, centre: complex, pose: complex, under: bool) -> Tensor:
+        """Bring the maps up to date, and give the guide's colour where the piece shows."""
         window = self._window(centre, 1.42 * abs(pose))
         y, x = (torch.arange(side)[part] + 0.5 for side, part in zip(self._size, window, strict=True))
         grid = torch.view_as_real((torch.complex(*torch.meshgrid(x, y, indexing="xy")) - centre) / pose)
@@ -275,7 +310,4 @@ class Packer:
         )
         self._uses[source] += 1
         self._shown[source] += shown.sum()
-
-        wanted = (self._guide.colour[(0, ..., *window)] * shown).sum((1, 2)) / shown.sum().clamp(min=1e-3)
-        free = (wanted / self._cutouts.mean[source].clamp(min=0.02)).clamp(*self._constraints.tints())
-        return light + self._constraints.hue_freedom * (free - light) * (not self._constraints.keeps_hue)
+        return (self._guide.colour[(0, ..., *window)] * shown).sum((1, 2)) / shown.sum().clamp(min=1e-3)

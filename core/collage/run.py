@@ -1,5 +1,6 @@
 """One run of the collage optimiser: a population of collages, and what happens to it at each step."""
 
+import functools
 from dataclasses import replace
 
 import torch
@@ -12,6 +13,7 @@ from ..optim.optimisers import Adam
 from ..optim.schedules import after, hold_then_fall
 from ..runtime.studio import Studio
 from . import evolution
+from .ending import until_level
 from .generator import CollageGenerator
 from .loss import CollageLoss, garishness
 
@@ -37,13 +39,24 @@ class Run:
         self.scores: list[Tensor] = []
         self.history = [self._leader()]
 
-    def optimise(self, steps: int, studio: Studio) -> Tensor:
-        """Take the steps, and give every individual's patches."""
-        self._steps, generator = steps, self.generator
+    def optimise(self, steps: int, studio: Studio, draft: CollageLoss | None = None) -> Tensor:
+        """Take the steps, and give every individual's patches.
+
+        Steps on a `draft` loss keep their full size, since more are to follow.
+        """
+        self._steps, self._last, generator = len(self.scores) + steps, draft is None, self.generator
+        # Only where the number of steps is ours to choose, and the losses can be read without stalling a device.
+        may_end = self._last and self.task.settings.steps < 0 and not studio.asynchronous
         problem = Problem(
-            self.adam, self._loss, after(steps), hold_then_fall(0.3), self._preview, self._between,
-            generator.sampler.rng, capacity=generator.view.capacity,
-        )  # fmt: skip
+            self.adam,
+            functools.partial(self._loss, draft or self.loss),
+            until_level(steps, lambda: float(self.score.max())) if may_end else after(steps),
+            hold_then_fall(0.3) if self._last else lambda _: 1.0,
+            self._preview,
+            self._between,
+            generator.sampler.rng,
+            capacity=generator.view.capacity,
+        )
         return optimize(problem, studio)[:, :-1]
 
     def result(self) -> tuple[Artwork, list[float]]:
@@ -81,23 +94,23 @@ class Run:
 
     # A step.
 
-    def _loss(self, values: Tensor, fraction: Tensor) -> Tensor:
+    def _loss(self, loss: CollageLoss, values: Tensor, fraction: Tensor) -> Tensor:
         patches, opacity = values[:, :-1], None
         if not self.task.packed:
             # While paper is soft, a patch low in the order is also translucent: that gives order a gradient.
             softness = _SOFTNESS * (1 - fraction / _HARD_BY).clamp(min=0)
             opacity = 1 - softness * (1 - patches[..., Patch.ORDER]).clamp(0, 1) * ~self.pinned
-        losses, score = self.loss(*self.generator(patches, self.sources, values[:, -1, Patch.TINT], opacity))
+        losses, score = loss(*self.generator(patches, self.sources, values[:, -1, Patch.TINT], opacity))
         self.losses.lerp_(losses.detach(), 0.1)
         self.score.copy_(score)
         return (losses + _GARISHNESS * garishness(patches) if self.loss.critic else losses).sum()
 
     # Between steps. Nothing here reads from the device.
 
-    def _between(self, done: int) -> None:
-        settings = self.task.settings
+    def _between(self, _: int) -> None:
         self.scores.append(self.score.max())
-        if settings.population > 1 and done % settings.evolve_every == 0 and done < self._steps:
+        settings, done = self.task.settings, len(self.scores)
+        if settings.population > 1 and done % settings.evolve_every == 0 and not (self._last and done >= self._steps):
             self._evolve()
         if done % self._keyframe_gap(done) == 0:
             self.history.append(self._leader())

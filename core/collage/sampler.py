@@ -25,11 +25,18 @@ class Sampler:
     def __init__(self, task: Task, rng: torch.Generator) -> None:
         settings, device = task.settings, rng.device
         self.task, self.settings, self.rng = task, settings, rng
-        area = math.prod(task.base.extent) * (float(task.guide.alpha.mean()) if task.guide and task.packed else 1)
-        room = settings.patch_size * math.sqrt(area / task.count)  # the side of each patch's share of that
-        self.largest_radius = room / math.sqrt(math.pi * _LARGEST) * (1 if task.fills_gaps else 0.5)
+        packed = task.packed and task.layers
+        # Each layer's share of the patches, over its share of the canvas.
+        densities = (
+            [n / sum(task.needs) / float(g.alpha.mean()) for n, g in zip(task.needs, task.layers, strict=True)]
+            if packed
+            else [1]
+        )
+        # The side of the room that one patch has.
+        rooms = [settings.patch_size * math.sqrt(math.prod(task.base.extent) / task.count / each) for each in densities]
+        self.largest_radii = [room / math.sqrt(math.pi * _LARGEST) * (1 if task.fills_gaps else 0.5) for room in rooms]
         cover = _PACKED_COVER if task.packed else _FIGURE_COVER if task.is_figure else _SCENE_COVER
-        self.usual_size = room * math.sqrt(cover) / 2
+        self.usual_size = rooms[-1] * math.sqrt(cover) / 2
         sides = torch.tensor([float(max(cutout.image.size)) for cutout in task.cutouts])
         relative = (sides / sides.square().mean().sqrt()).clamp(min=_LEAST_NATURAL)
         self.natural_sizes = (self.usual_size * relative).to(device)
@@ -68,7 +75,7 @@ class Sampler:
         if self.settings.natural_sizes:
             return [float(size) for size in self.natural_sizes.aminmax()]
         if self.task.packed:
-            return [0.45 * self.largest_radius / self.settings.variety, 2.7 * self.largest_radius]
+            return [0.45 * min(self.largest_radii) / self.settings.variety, 2.7 * max(self.largest_radii)]
         return [0.65 * self.usual_size, 1.3 * self.usual_size]  # as in the paper, from half of the largest
 
 

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..artwork import Artwork, Cutout, PatchLayer
 from ..imaging.pictures import Size
 from ..render.blends import Paste
-from .guides.guide import Guide
+from .guides.guide import Guide, flattened
 from .regions import Region
 from .settings import CollageSettings
+
+# Patches for the whole canvas. Props are small and have small parts, and a backdrop should be calm.
+_TO_FILL, _TO_FILL_A_PICTURE, _TO_FILL_PROPS, _TO_FILL_A_BACKDROP = 560, 1250, 1700, 220
+_SMALL_SUBJECTS = 0.7  # the power of its area that a subject's count goes by: a small one has as many parts
+_TO_OUTLINE = 21  # and for each long side's length of outline
 
 
 @dataclass(frozen=True)
@@ -22,9 +28,22 @@ class Task:
     earlier: PatchLayer | None = None  # patches to resume
     has_target: bool = False  # whether the guide is to be matched, and not only followed
     any_colour: bool = False  # whether only its outline matters
-    guide: Guide | None = None
+    layers: tuple[Guide, ...] = ()  # packed one over another
     count: int = 1
     steps: int = 0
+
+    @cached_property
+    def guide(self) -> Guide | None:
+        return flattened(self.layers) if self.layers else None
+
+    @cached_property
+    def needs(self) -> list[float]:
+        """How many patches suit each layer."""
+        *behind, top = self.layers
+        outline = (top.alpha.diff(dim=2).abs().sum() + top.alpha.diff(dim=3).abs().sum()) / max(self.canvas)
+        to_fill = _TO_FILL_PROPS if behind else _TO_FILL_A_PICTURE if self.has_target else _TO_FILL
+        area = top.alpha.mean() ** (1 if behind else _SMALL_SUBJECTS)
+        return [_TO_FILL_A_BACKDROP] * len(behind) + [float(to_fill * area + _TO_OUTLINE * outline)]
 
     @property
     def packed(self) -> bool:
@@ -38,6 +57,12 @@ class Task:
     @property
     def on_a_picture(self) -> bool:
         return bool(self.base.layers or self.base.backdrop)
+
+    @property
+    def bare_paper(self) -> bool:
+        """Whether opaque pieces are packed afresh, on a ground that is ours to choose."""
+        fresh = self.packed and not (self.on_a_picture or self.earlier or self.settings.ground)
+        return fresh and self.how.blend == "paper"
 
     @property
     def fills_gaps(self) -> bool:

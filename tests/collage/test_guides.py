@@ -5,12 +5,13 @@ import making
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comfyui_atelier.core import CollageSettings, Studio, grid_regions, make_collage, render_artwork
 from comfyui_atelier.core.collage.guides import figures, scenes
 from comfyui_atelier.core.collage.guides.drawings import ARCHIVE, index
+from comfyui_atelier.core.collage.guides.guide import flattened
 from comfyui_atelier.core.collage.guides.places import PLACES, SKIES
 from comfyui_atelier.core.collage.guides.reading import Reading, read
 from comfyui_atelier.core.imaging.doodle import doodle
@@ -23,8 +24,8 @@ def clip():
     return load_clip(DEFAULT_MODEL, Studio("cpu"))
 
 
-def made(prompt, steps=2, guide=None, regions=(), **settings):
-    chosen = CollageSettings(prompt=prompt, steps=steps, views=1, size=224, **settings)
+def made(prompt, steps=2, guide=None, regions=(), **others):
+    chosen = CollageSettings(prompt=prompt, steps=steps, views=1, size=224, **others)
     return make_collage(None, chosen, guide=guide, regions=regions).artwork
 
 
@@ -32,12 +33,19 @@ def made(prompt, steps=2, guide=None, regions=(), **settings):
     ("prompt", "subject", "is_scene"),
     [
         ("a cockerel", "rooster", False),
-        ("A blue rooster at dawn.", "rooster", False),
-        ("a portrait of a fox's head", "fox", False),
-        ("two wolves howling", "wolf", False),
-        ("a sleeping cat", "cat", False),
-        ("a cat sleeps", "cat", False),
-        ("a pangolin", None, False),
+        ("A blue rooster at dawn.", "rooster", True),
+        ("a garden snail", "snail", False),
+        ("a bird of paradise", "strelitzia", False),
+        ("a prickly pear cactus", "prickly pear", False),
+        ("a bowl of lemons", "lemon", False),
+        ("a girl in a red coat jumping", "leaping girl", False),
+        ("my grandmother's kitchen", None, True),
+        ("a quokka", "wombat", False),
+        ("a portrait of a fox's head", "fox face", False),
+        ("two wolves howling", "howling wolf", False),
+        ("a sleeping cat", "sleeping cat", False),
+        ("a cat sleeps", "sleeping cat", False),
+        ("photosynthesis", None, False),
         ("underwater coral", "coral", True),
         ("sailboats on a lake", "sailboat", True),
         ("a city at night", None, True),
@@ -59,7 +67,52 @@ def test_the_index_is_small_and_has_all_the_scenery():
     assert ARCHIVE.stat().st_size < 3e6
     for number, place in enumerate(set(PLACES.values())):
         reading = Reading(None, [], place, list(SKIES.values())[number % len(SKIES)], True)
-        assert scenes.scene(reading, (40, 60), np.random.default_rng(0)).colour.std() > 0.1
+        assert flattened(scenes.scene(reading, (40, 60), np.random.default_rng(0))).colour.std() > 0.1
+
+
+@pytest.mark.parametrize("prompt", ["a cat without a hat", "a cat made of flowers", "my grandmother's cat"])
+def test_what_is_named_but_not_in_the_picture_is_left_out(prompt):
+    reading = read(prompt, None)
+    assert (reading.subject.word, reading.others) == ("cat", [])
+
+
+def painted_with(guide, paint):
+    """The rows and columns of a guide that are near a colour."""
+    near = (guide.colour[0] - torch.tensor(paint)[:, None, None]).norm(dim=0) < 0.3
+    return (near & (guide.alpha[0, 0] > 0.5)).nonzero().float().T
+
+
+@pytest.mark.parametrize(("link", "above"), [("on", True), ("over", True), ("under", False)])
+def test_a_companion_goes_where_the_prompt_puts_it(link, above):
+    guide = figures.figure(read(f"a black cat asleep {link} a green willow", None), (96, 96), np.random.default_rng(0))
+    cat, tree = (painted_with(guide, paint)[0].mean() for paint in ((0.15, 0.15, 0.17), (0.3, 0.7, 0.25)))
+    assert bool(cat < tree) == above
+
+
+def test_a_scene_puts_each_thing_where_its_kind_belongs():
+    reading = read("the sea, with a purple zeppelin and a green paper boat", None)
+    _, props = scenes.scene(reading, (96, 96), np.random.default_rng(0))
+    aloft, afloat = (painted_with(props, paint)[0].median() for paint in ((0.49, 0.31, 0.69), (0.31, 0.62, 0.27)))
+    assert aloft < 30 and afloat > 60
+
+
+@given(
+    st.lists(st.sampled_from([*sorted(index().files)[::9], "on", "in", "under", "with", "holding", ","]), max_size=7)
+)
+@settings(max_examples=25)
+def test_whatever_is_read_can_be_staged(words):
+    reading, rng = read(" ".join(words), None), np.random.default_rng(0)
+    guide = (
+        figures.figure(reading, (24, 32), rng) if reading.subject else flattened(scenes.scene(reading, (24, 32), rng))
+    )
+    assert all(part.isfinite().all() for part in guide) and guide.alpha.max() > 0.1
+
+
+def test_a_relatives_drawing_takes_the_subjects_colour():
+    """The index has a capybara, which is brown, and no chinchilla."""
+    picture = render_artwork(made("a chinchilla", 0, count=30), background=False)[0]
+    red, _, blue = picture[:3, picture[3] > 0.9].mean(1)
+    assert read("a chinchilla", clip).subject.stands_in and abs(red - blue) < 0.1
 
 
 def test_the_seed_varies_the_drawing_and_a_colour_repaints_it():
@@ -68,6 +121,10 @@ def test_the_seed_varies_the_drawing_and_a_colour_repaints_it():
     blue = figures.figure(read("a blue horse", clip), (64, 64), np.random.default_rng(0))
     blueness = [((each.colour[:, 2] - each.colour[:, 0]) * each.alpha).mean() for each in (plain[0], blue)]
     assert blueness[0] < -0.05 < 0.05 < blueness[1]
+
+
+def test_a_sketch_of_no_steps_still_gives_a_collage():
+    assert len(made("a pear", 0, count=5, start="sketch").layers[0]) == 5
 
 
 def test_a_figure_is_known_by_its_outline_alone():

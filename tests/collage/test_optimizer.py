@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import replace
 
 import making
@@ -16,7 +17,12 @@ from comfyui_atelier.core import (
 )
 from comfyui_atelier.core.artwork import Blend, Patch
 from comfyui_atelier.core.collage import evolution
+from comfyui_atelier.core.collage.choice import critics_choice
+from comfyui_atelier.core.collage.ending import until_level
+from comfyui_atelier.core.collage.generator import CollageGenerator
+from comfyui_atelier.core.collage.guides.guide import Guide
 from comfyui_atelier.core.collage.guides.pictures import from_picture
+from comfyui_atelier.core.collage.packing import Packing
 from comfyui_atelier.core.collage.regions import critic_prompts
 from comfyui_atelier.core.collage.sampler import Sampler
 from comfyui_atelier.core.collage.task import Task
@@ -55,9 +61,9 @@ def test_every_blend_approaches_a_target_without_clip(blend, collage, cpu):
 
 def test_the_final_picture_is_what_was_optimised(collage):
     target = making.photo("coffee", 600)
-    artwork, scores = collage(target=target, size=1024, shadow=1)
-    staged = from_picture(target, (261, 392)).colour
-    assert psnr(making.resize(render_artwork(artwork), (261, 392)), staged) == pytest.approx(scores[-1], abs=0.5)
+    artwork, scores = collage(target=target, size=1024, shadow=1, layout="scene")
+    staged = from_picture(target, (235, 353))[0].colour
+    assert psnr(making.resize(render_artwork(artwork), (235, 353)), staged) == pytest.approx(scores[-1], abs=0.5)
 
 
 def test_a_prompt_steers_the_papers_random_start(collage, cpu):
@@ -216,6 +222,34 @@ def test_evolution_finds_the_cutouts_that_gradients_cannot(collage):
         collage(library, target=red, population=size, evolution="best", evolve_every=5, **settings) for size in (1, 3)
     )
     assert evolved.artwork.layers[0].sources.sum() < alone.artwork.layers[0].sources.sum()
+
+
+def test_the_critic_chooses_between_cutouts_that_fit_alike(cpu):
+    library = Library((making.square("#e02020"), making.square("#2020e0")))
+    settings = CollageSettings(count=30, steps=1, size=64)
+    task = Task(settings, library.cutouts, Paste("paper"), making.artwork(), (168, 224), count=30)
+    generator = CollageGenerator(replace(task, layers=(Guide.of(torch.zeros(1, 3, 168, 224)),)), cpu.generator(0), cpu)
+    patches, sources = making.patches(1, 30)[0], torch.arange(30) % 2
+    patches[:, Patch.RED : Patch.ORDER] = torch.tensor([1, 1, 1, 0, 1])
+    packing, clip = Packing(patches, sources, patches, 1 - sources), load_clip(DEFAULT_MODEL, cpu)
+    views = Augmentation(clip.glance, (0.8, 1), 0.1)
+    red, blue = (
+        critics_choice(
+            generator, Critic(clip, [Prompt(text)], "", "arithmetic", views, (168, 224), 9, cpu.generator(0)), packing
+        )[1]
+        for text in ("plain bright red", "plain bright blue")
+    )
+    assert red.sum() < blue.sum() and 0 < (red != sources).sum() <= 6
+
+
+@pytest.mark.parametrize(("score", "taken"), [(lambda step: step, 200), (lambda step: min(step, 50), 117)])
+def test_a_run_ends_once_it_has_stopped_improving(score, taken):
+    done, fractions = 0, [0.0]
+    progress = until_level(200, lambda: score(done))
+    while fractions[-1] < 1:
+        done += 1
+        fractions.append(progress(done))
+    assert done == taken and max(b - a for a, b in itertools.pairwise(fractions)) < 0.04
 
 
 def test_a_search_starts_better(collage):

@@ -38,6 +38,15 @@ def test_a_word_is_filled_cleanly_on_a_transparent_ground(role):
     assert spill < 0.03 and gaps < 0.04 and render_artwork(artwork)[0, 3, :, :20].max() == 0
 
 
+def test_plain_surroundings_are_left_as_painted_paper():
+    y, x = torch.meshgrid(torch.linspace(-1, 1, 200), torch.linspace(-1, 1, 200), indexing="ij")
+    disc, sky = (torch.hypot(x, y) < 0.55).float()[None, None], torch.stack([0.4 + 0.1 * y, 0.6 + 0.1 * y, 0.9 + 0 * y])
+    target = torch.lerp(sky[None], making.resize(making.photo("coffee", 300), (200, 200)), disc)
+    artwork = made(target=target, count=80)
+    assert max(measured.spill_and_gaps(artwork, disc)) < 0.08
+    assert making.difference(render_artwork(artwork, 200)[..., :20], target[..., :20]) < 0.03
+
+
 def test_an_empty_shape_is_refused():
     with pytest.raises(AtelierError, match="nothing to fill"):
         made(shape=torch.zeros(1, 1, 20, 20))

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...artwork import Artwork
 from ...imaging.masks import as_mask
 from ...imaging.pictures import blur, from_image, per_channel, resize
 from ...objectives.clip import load_clip
@@ -13,22 +14,20 @@ from ...objectives.critic import Critic
 from ...objectives.names import DEFAULT_MODEL
 from ...render.artworks import render_artwork
 from ...runtime.errors import AtelierError
-from ...runtime.settings import Rgb, parse_colour
 from ...runtime.studio import Studio
 from ..task import Task
 from . import figures, pictures, scenes
-from .drawings import is_plain
+from .grounds import GROUNDS, ground_for, mean_colour, painted
 from .guide import Guide, opponent
-from .reading import Reading, read
+from .reading import COLOURS, Reading, Thing, read
 from .sketch import sketch
 
-_GROUNDS = ((0.93, 0.9, 0.84), (0.12, 0.2, 0.3), (0.55, 0.7, 0.74))  # cream, deep blue and duck-egg paper
 _POSES = 2  # that the critic chooses between. Given more, it would choose the same drawing on every seed.
+_TRIED = ("its own", "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "grey", "white")
+_DOUBT = 0.012  # the cosine by which another colour must beat a drawing's own
 _LINE_TONE = 0.5  # of a doodle's inner lines, beside the fill
 _SKETCH_VIVID = 1.7  # the gain on a sketch's colour, which the critic leaves muddy
-_APART = 0.17  # how far a colour must be from the ground's to stand out
-_LOST_OUTLINE = 0.22  # the share of an outline that may fail to
-_IN_THE_GAPS = 0.4  # the ground's brightness behind a full canvas, where it reads as shadow
+_COLOURED = 0.085  # the chroma from which a doodle's line isn't black
 
 
 @dataclass(frozen=True)
@@ -45,32 +44,34 @@ class GuideChooser:
     def __init__(self, task: Task, critic: Critic | None, rng: torch.Generator, studio: Studio) -> None:
         self._task, self._critic, self._rng, self._studio = task, critic, rng, studio
         self._poses = np.random.default_rng(task.settings.seed)
+        self._wash: Tensor | None = None  # the colours of a target's plain surroundings
 
     def _read(self, prompt: str) -> Reading:
         return read(prompt, lambda: load_clip(DEFAULT_MODEL, self._studio.part(0, 0)))
 
-    def guide(self, given: Given) -> Guide | None:
-        """None only for the paper's random start, with no picture given."""
+    def layers(self, given: Given) -> tuple[Guide, ...]:
+        """The guides to pack, the lowest first. There are none for the paper's random start with no picture given."""
         task = self._task
         shape = None if given.shape is None else pictures.inside(as_mask(given.shape), task.canvas, 0)
-        guide = self._unfocused(given, shape if shape is None else shape / shape.max().clamp(min=1e-6))
-        if guide is not None and guide.alpha.max() < 0.1:
+        layers = self._unfocused(given, shape if shape is None else shape / shape.max().clamp(min=1e-6))
+        if layers and layers[0].alpha.max() < 0.1:
             raise AtelierError("There is nothing to fill: the shape is all black, or the picture is all transparent.")
-        if guide is None or given.focus is None:
-            return guide
-        marked = resize(as_mask(given.focus), task.canvas)
-        return guide._replace(focus=(guide.focus / 2).maximum(2 * marked.clamp(max=0.5)))
+        layers = tuple(each for each in layers if each.alpha.max() >= 0.1)  # a scene may have no props
+        if given.focus is None:
+            return layers
+        marked = 2 * resize(as_mask(given.focus), task.canvas).clamp(max=0.5)
+        return tuple(each._replace(focus=(each.focus / 2).maximum(marked)) for each in layers)
 
-    def _unfocused(self, given: Given, shape: Tensor | None) -> Guide | None:
+    def _unfocused(self, given: Given, shape: Tensor | None) -> tuple[Guide, ...]:
         task = self._task
         if given.target is not None or given.guide is not None:
             guide = self._from_pictures(given)
-            return guide if shape is None else guide._replace(alpha=shape)
+            return (guide if shape is None else guide._replace(alpha=shape),)
         if shape is not None:
-            return self._coloured(shape)
+            return (self._coloured(shape),)
         if task.settings.start == "random":
-            return None
-        return self._as_it_is() if task.earlier else self._from_prompts()
+            return ()
+        return (self._as_it_is(),) if task.earlier else self._from_prompts()
 
     def _from_pictures(self, given: Given) -> Guide:
         """A target gives the colours. Beside one, a guide gives only its outline."""
@@ -79,17 +80,18 @@ class GuideChooser:
             picture, blank = (
                 (given.guide, None) if layout == "scene" else pictures.lifted(given.guide, layout == "figure")
             )
-            guide = pictures.from_picture(picture, canvas)
+            guide = pictures.from_picture(picture, canvas)[0]
             if blank is not None and given.target is None:
                 # Coloured lines colour what they enclose. Black ones leave that to the prompt.
-                coloured = (opponent(guide.colour)[:, 1:].norm(dim=1, keepdim=True) > _APART / 2).float()
+                coloured = (opponent(guide.colour)[:, 1:].norm(dim=1, keepdim=True) > _COLOURED).float()
                 fill = torch.lerp(self._coloured(guide.alpha).colour, blur(guide.colour, 4.0), blur(coloured, 4.0))
                 guide = Guide.of(
                     torch.lerp(_LINE_TONE * guide.colour, fill, pictures.inside(blank, canvas, 1)), guide.alpha
                 )
         if given.target is not None:
             picture = pictures.lifted(given.target, sure=True)[0] if layout == "figure" else given.target
-            target = pictures.from_picture(picture, canvas)
+            alone = layout == "auto" and guide is None and given.shape is None
+            target, self._wash = pictures.from_picture(picture, canvas, alone and self._task.bare_paper)
             guide = target if guide is None else target._replace(alpha=target.alpha * guide.alpha)
         assert guide
         return guide
@@ -103,29 +105,39 @@ class GuideChooser:
         colour, cover = resize(drawn, task.canvas).split([3, 1], 1)
         return Guide.of(colour, (4 * blur(cover, 1.0) - 2).clamp(0, 1) if cover.max() > 0.9 else None)
 
-    def _from_prompts(self) -> Guide:
+    def _from_prompts(self) -> tuple[Guide, ...]:
         task, settings = self._task, self._task.settings
         if task.regions:
             if settings.start == "sketch":
-                return self._sketch(alone=False)
+                return (self._sketch(alone=False),)
             regions = [(each.prompt, self._read(each.prompt.text)) for each in task.regions]
             drawn = None if all(scenes.is_known(reading) for _, reading in regions) else self._sketch(alone=False)
             return scenes.in_regions(regions, drawn, task.canvas, self._poses)
         reading = self._read(settings.prompt)
+        if settings.start == "auto" and reading.subject and reading.subject.stands_in and not reading.subject.colour:
+            reading = reading._replace(subject=self._recoloured(reading.subject))
         is_scene = reading.is_scene if settings.layout == "auto" else settings.layout == "scene"
         if settings.start == "auto" and is_scene and (reading.place or reading.sky or reading.subject):
             return scenes.scene(reading, task.canvas, self._poses)
         if settings.start == "auto" and not is_scene and reading.subject:
-            guide = self._preferred([figures.figure(reading, task.canvas, self._poses) for _ in range(_POSES)])
-            return (
-                self._coloured(guide.alpha) if is_plain(reading.subject.word) and not reading.subject.colour else guide
-            )
-        return self._sketch(alone=not is_scene)
+            poses = [figures.figure(reading, task.canvas, self._poses) for _ in range(_POSES)]
+            return (poses[self._preferred(poses)],)
+        return (self._sketch(alone=not is_scene),)
 
-    def _preferred(self, guides: list[Guide]) -> Guide:
+    def _recoloured(self, relative: Thing) -> Thing:
+        """In the colour that the critic finds most like the subject."""
+        things = [relative._replace(colour=COLOURS.get(name, "")) for name in _TRIED]
+        readings, seed = (Reading(each, [], None, None, False) for each in things), self._task.settings.seed
+        tried = [figures.figure(each, self._task.canvas, np.random.default_rng(seed)) for each in readings]
+        return things[self._preferred(tried, _DOUBT)]
+
+    def _preferred(self, guides: list[Guide], head_start: float = 0.0) -> int:
+        """Which the critic likes best, where the first has a head start."""
         assert self._critic
-        seen = torch.cat([guide.over(per_channel(_GROUNDS[0], guide.colour)) for guide in guides])
-        return guides[int(self._critic(seen.to(self._studio.device)).argmin())]
+        seen = torch.cat([guide.over(per_channel(GROUNDS[0], guide.colour)) for guide in guides])
+        losses = self._critic.glancing()(seen.to(self._studio.device))
+        losses[0] -= head_start
+        return int(losses.argmin())
 
     def _sketch(self, alone: bool, outline: Tensor | None = None) -> Guide:
         assert self._critic
@@ -146,16 +158,11 @@ class GuideChooser:
         colour = resize(thumbnails[chosen].permute(2, 0, 1)[None], self._task.canvas, "nearest-exact")
         return Guide(blur(colour, 3.0), outline, torch.zeros_like(outline))
 
-    def ground(self, guide: Guide) -> Rgb:
-        """Paper that a figure's outline stands out on, in the colour of the prompt's setting if that will do."""
-        if guide.alpha.mean() > 0.98:
-            red, green, blue = (_IN_THE_GAPS * guide.colour.mean((0, 2, 3))).tolist()
-            return red, green, blue
-        rim = guide.alpha * (1 - blur(guide.alpha, 3.0)) + 1e-3 * guide.alpha
-
-        def lost(ground: Rgb) -> float:
-            apart = opponent(guide.colour - per_channel(ground, rim)).norm(dim=1, keepdim=True)
-            return max(float((rim * (apart < _APART)).sum() / rim.sum()), _LOST_OUTLINE)
-
-        named = scenes.backdrop_colours(read(self._task.settings.prompt, None))
-        return min((*map(parse_colour, reversed(named or ())), *_GROUNDS), key=lost)
+    def grounded(self, guide: Guide) -> Artwork:
+        """The task's base, with a ground that suits the guide. Where much of that shows, it is painted paper."""
+        base = self._task.base
+        colour = ground_for(guide, self._poses) if self._wash is None else mean_colour(self._wash)
+        if base.backdrop or guide.alpha.mean() > 0.98 or self._task.how.blend != "paper":
+            return replace(base, background=colour)
+        wash = per_channel(colour, guide.colour) if self._wash is None else self._wash
+        return replace(base, background=colour, backdrop=painted(wash, base.size))

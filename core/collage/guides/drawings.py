@@ -3,9 +3,10 @@
 import functools
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -17,21 +18,26 @@ from ...imaging.pictures import from_image, luma, per_channel, to_image
 from ...objectives.clip import Clip
 
 ARCHIVE = Path(__file__).with_name("drawings.zip")
-_PLAIN = "mdi/"  # this set has outlines and no colours
-_ODDS = {"noto": 4}  # against 1 for the others: its drawings are the most lifelike
+OWN = "atelier"  # the set that was drawn for cutting out of paper
+_ODDS = {OWN: 20, "noto": 8}  # against 1 for the other, whose drawings are the least lifelike
+_POSES = "standing|sitting|sleeping|leaping|flying|howling"  # which the names of some drawings start with
 _SAME_PAINT = 0.2  # how far apart two colours may be, brightness aside, and still be shades of one paint
+
+Kind = Literal["walker", "small", "plant", "landmark", "sky", "floater", "swimmer", "hat"]
 
 
 class Index(NamedTuple):
     files: dict[str, list[str]]  # for each word; a place has none
-    meanings: Tensor  # [words, D], by the default model
+    kinds: dict[str, Kind]
+    mean: list[float]  # of the words' meanings, by the default model
+    meanings: Tensor  # [words, D]: less that mean, or every vague word would be near to every other
 
 
 @functools.cache
 def index() -> Index:
     with zipfile.ZipFile(ARCHIVE) as archive:
         stored = torch.from_numpy(np.load(io.BytesIO(archive.read("meanings.npy"))))
-        return Index(json.loads(archive.read("index.json")), F.normalize(stored.float(), dim=1))
+        return Index(**json.loads(archive.read("index.json")), meanings=F.normalize(stored.float(), dim=1))
 
 
 def meanings(clip: Clip, words: list[str]) -> Tensor:
@@ -39,20 +45,28 @@ def meanings(clip: Clip, words: list[str]) -> Tensor:
     return torch.cat([clip.read(texts[first : first + 64]).cpu() for first in range(0, len(texts), 64)])
 
 
-def is_plain(word: str) -> bool:
-    return all(name.startswith(_PLAIN) for name in index().files[word])
+def variant(word: str, form: str) -> str:
+    """The word for another drawing of the same subject, such as "sleeping {}" or "{} face", if there is one."""
+    files = index().files
+    subjects = (re.sub(rf"^({_POSES}) ", "", Path(name).stem.replace("-", " ")) for name in files[word])
+    return next((form.format(each) for each in (word, *subjects) if form.format(each) in files), word)
 
 
 def drawing(word: str, colour: str, rng: np.random.Generator, lifelike: bool = False) -> Image.Image:
-    """One of the word's drawings as RGBA, perhaps mirrored, with its main paint changed to `colour` if one is named.
+    """One of the word's drawings as RGBA, facing right, with its main paint changed to `colour` if one is named.
 
     Scenery is small, so only the most `lifelike` can be made out.
     """
     names = index().files[word]
     odds = np.array([_ODDS.get(name.partition("/")[0], 1) ** (9 if lifelike else 1) for name in names])
     with zipfile.ZipFile(ARCHIVE) as archive:
-        image = Image.open(io.BytesIO(archive.read(rng.choice(names, p=odds / odds.sum())))).convert("RGBA")
+        name = rng.choice(names, p=odds / odds.sum())
+        image = Image.open(io.BytesIO(archive.read(name))).convert("RGBA")
     image = _repainted(image, colour) if colour else image
+    return image if name.startswith(OWN) else ImageOps.mirror(image)  # emoji face left
+
+
+def either_way(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     return ImageOps.mirror(image) if rng.random() < 0.5 else image
 
 

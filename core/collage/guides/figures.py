@@ -1,32 +1,55 @@
-"""A guide of one figure, posed from a built-in drawing."""
+"""A guide of one figure, posed from a built-in drawing, with what the prompt puts beside it."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from ...imaging.pictures import Size, blur, from_image, luma, resize, scaled, size_of
-from .drawings import drawing
-from .guide import Guide
-from .places import IN_THE_SKY, PLACES
-from .reading import Reading, Thing
+from .drawings import drawing, either_way, variant
+from .guide import WHITEST, Guide
+from .places import PLACES
+from .reading import Link, Reading, Thing
 
 _FILL = 0.88  # the share of the canvas that a figure spans
-_LEAN, _STRETCH = 6.0, 0.07  # how far a pose varies: degrees, and a share of its height
-_DRIFT, _LIGHT, _VIVID, _SHADOWS = 0.045, 0.45, 1.15, 0.25  # gains on colour noise, modelling, chroma and darks
-_COMPANION = 0.42  # the size of a second thing beside the subject
+_LEAN, _STRETCH = 4.0, 0.06  # how far a pose varies: degrees, and a share of its height
+_DRIFT, _LIGHT, _VIVID, _SHADOWS = 0.025, 0.35, 1.05, 0.2  # gains on colour noise, modelling, chroma and darks
+_SIDE = 480  # px of a subject, while its companions are put around it
+
+
+class _Spot(NamedTuple):
+    """Where a companion goes. Places are in the subject's widths and heights, from the middle of its foot."""
+
+    across: tuple[float, ...]
+    down: float
+    anchor: float | None  # the point of the companion that goes there: 0 is its top, 1 its foot, and None its surface
+    size: float  # in the subject's long sides
+    in_front: bool = False
+
+
+_SPOTS: dict[Link, _Spot] = {
+    "beside": _Spot((0.72,), 0.02, 1, 0.5, in_front=True),
+    "holding": _Spot((0.6,), -0.38, 0.5, 0.62, in_front=True),
+    "on": _Spot((0,), -0.03, None, 1.05),
+    "in": _Spot((0,), -0.2, None, 1.0, in_front=True),
+    "over": _Spot((0,), -0.02, 0, 0.62),
+    "under": _Spot((0.12,), 0, 1, 1.6),
+    "among": _Spot((-0.55, 0.55), 0.02, 1, 0.8),
+}
+_SLIMMEST = 0.7  # the least width that a subject is given room for, in its long sides
+_BROAD = 0.4  # of its greatest width
+_HEAP = ((0, 0.24, 0.5), (-0.25, 0, 0.5), (0.25, 0, 0.5))
+_BUNCH, _PAIR = ((-0.52, 0, 0.66), (0.52, 0, 0.72), (0, 0, 1.15)), ((0.36, 0.16, 0.8), (-0.22, 0, 1))
+_ALOFT, _SHELTER = _Spot((0.85,), -1.0, 0.75, 0.42), _Spot((0.1,), -0.95, 0.6, 0.9)
+_ON_A_STRING = {"kite", "balloon"}
+_RIDDEN = {"bicycle", "bike", "horse", "motorcycle", "scooter", "camel", "donkey", "chair", "armchair", "bench", "sofa"}
 
 
 def figure(reading: Reading, canvas: Size, rng: np.random.Generator) -> Guide:
     assert reading.subject
-    side = 2 * max(canvas)
-    sheet = Image.new("RGBA", (2 * side, 2 * side))
-    stand(sheet, _posed(reading.subject, rng), side, 1.5 * side, side)
-    for thing in reading.others[:1]:
-        if thing.word not in PLACES and thing.word != reading.subject.word:
-            foot = side * (0.75 if thing.word in IN_THE_SKY else 1.55)
-            stand(sheet, _posed(thing, rng), side * rng.choice([0.55, 1.45]), foot, _COMPANION * side)
-    framed = ImageOps.contain(sheet.crop(sheet.getbbox()), scaled(canvas, _FILL)[::-1])
+    framed = ImageOps.contain(group(reading.subject, reading.others, rng), scaled(canvas, _FILL)[::-1])
     whole = Image.new("RGBA", canvas[::-1])
     whole.paste(framed, ((whole.width - framed.width) // 2, (whole.height - framed.height) // 2))
     colour, alpha = from_image(whole).split([3, 1], 1)
@@ -34,17 +57,75 @@ def figure(reading: Reading, canvas: Size, rng: np.random.Generator) -> Guide:
     return enlivened(guide, _VIVID, rng)
 
 
+def group(subject: Thing, others: list[Thing], rng: np.random.Generator) -> Image.Image:
+    """The subject with its first two companions, as RGBA. It faces the first."""
+    if others and others[0].link == "holding":
+        subject = subject._replace(word=variant(subject.word, "sitting {}"))
+    own, sheet = _posed(subject, rng), Image.new("RGBA", (5 * _SIDE,) * 2)
+    middle, foot, side = 2.5 * _SIDE, 3 * _SIDE, -1
+    for across, up, size in _copies(subject, others):
+        stand(sheet, own, middle + across * _SIDE, foot - up * _SIDE, size * _SIDE)
+    left, top, right, _ = sheet.getbbox() or (0, 0, 0, 0)
+    crown = left + np.asarray(sheet)[top + (foot - top) // 8, left:right, 3].nonzero()[0].mean()
+    for thing in [each for each in others if each.word not in (*PLACES, subject.word)][:2]:
+        image, layer, side = _posed(thing, rng), Image.new("RGBA", sheet.size), -side
+        if thing.kind == "hat":
+            stand(sheet, image, crown, top + 0.14 * _SIDE, 0.36 * _SIDE)
+            continue
+        spot = _spot(subject, thing, image)
+        tall = spot.size * _SIDE * image.height / max(image.size)
+        anchor = _surface(image) if spot.anchor is None else spot.anchor
+        for across in spot.across:
+            x, y = middle + side * across * max(right - left, _SLIMMEST * _SIDE), foot + spot.down * (foot - top)
+            if spot is _ALOFT and thing.word in _ON_A_STRING:
+                hand = right - 5, int(np.asarray(sheet)[:, right - 5, 3].argmax())
+                ImageDraw.Draw(layer).line((*hand, x, y - tall / 3), "#63432f", _SIDE // 50)
+            stand(layer, image, x, y + (1 - anchor) * tall, spot.size * _SIDE)
+        sheet = Image.alpha_composite(*((sheet, layer) if spot.in_front else (layer, sheet)))
+    return either_way(sheet.crop(sheet.getbbox()), rng)
+
+
+def _copies(subject: Thing, others: list[Thing]) -> tuple[tuple[float, float, float], ...]:
+    """Across, up and size, for each copy of the subject."""
+    if not subject.many:
+        return ((0, 0, 1),)
+    if others and others[0].link == "in":
+        return _HEAP
+    return _BUNCH if subject.kind == "plant" else _PAIR
+
+
+def _surface(image: Image.Image) -> float:
+    """How far down a thing is first broad enough to stand on, past any steam, twig or point."""
+    widths = np.asarray(image)[..., 3].sum(1)
+    return float((widths > _BROAD * widths.max()).argmax() / image.height)
+
+
+def _spot(subject: Thing, thing: Thing, image: Image.Image) -> _Spot:
+    if thing.kind == "sky" and thing.link not in ("on", "over"):
+        return _ALOFT
+    if thing.word in ("umbrella", "parasol"):
+        return _SHELTER
+    if thing.link == "in" and (thing.kind == "plant" or thing.many):
+        return _SPOTS["among"]
+    if thing.link == "in" and (thing.kind == "landmark" or image.width > 2 * image.height):  # a tree, or a puddle
+        return _SPOTS["under" if thing.kind == "landmark" else "on"]
+    if thing.link == "on" and subject.kind == "walker" and thing.word in _RIDDEN:
+        return _SPOTS["on"]._replace(down=-0.3)
+    return _SPOTS[thing.link]
+
+
 def enlivened(guide: Guide, vividness: float, rng: np.random.Generator) -> Guide:
     """A drawing's flat paint would draw one cut-out over and over. Light from above and drifts of colour draw many."""
     canvas, body = size_of(guide.alpha), blur(guide.alpha, max(size_of(guide.alpha)) / 22)
     slope = F.pad(body.diff(dim=2), (0, 0, 0, 1)) * max(canvas) / 22
-    drifts = resize(torch.from_numpy(rng.normal(0, _DRIFT, (1, 3, 9, 9))).float(), canvas, "bicubic")
+    cells = rng.normal(0, _DRIFT, (1, 3, 9, 9)) + rng.normal(0, _DRIFT, (1, 1, 9, 9))
+    drifts = resize(torch.from_numpy(cells).float(), canvas, "bicubic")
     tone = luma(guide.colour)
     colour = torch.lerp(tone, guide.colour, vividness) * (
         1 + _LIGHT * slope + _SHADOWS * (1 - tone) * (1 - guide.focus)
     )
     chroma = (guide.colour - tone).abs().amax(1, keepdim=True)
-    return guide._replace(colour=(colour + drifts * (4 * chroma).clamp(0.2, 1)).clamp(0, 1))
+    return guide._replace(colour=(colour + drifts * (4 * chroma).clamp(0.2, 1)).clamp(0, WHITEST))
 
 
 def _posed(thing: Thing, rng: np.random.Generator) -> Image.Image:

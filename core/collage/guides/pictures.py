@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ...imaging.pictures import (
     Size,
+    blur,
     cover,
     from_image,
     resize,
@@ -17,22 +18,31 @@ from ...imaging.pictures import (
     with_alpha,
 )
 from ..library.cutouts import flooded, spread
-from .guide import Guide
-from .staging import staged
+from .guide import Guide, mean_within
+from .staging import places_on_faces, skin_of, staged
+from .surroundings import apart_from_surroundings
 
 _INK = 0.25  # how far from the paper's colour a doodle's line is
 _LINE = 0.012  # the greatest half-width of such a line, as a share of the long side
 
 
-def from_picture(picture: Tensor, canvas: Size) -> Guide:
-    """The picture, cropped to the canvas, or fitted inside it if it has an outline of its own."""
+def from_picture(picture: Tensor, canvas: Size, alone: bool = False) -> tuple[Guide, Tensor | None]:
+    """The picture, cropped to the canvas, or fitted inside it if it has an outline of its own.
+
+    If its subject may stand `alone`, plain surroundings are left out, and their colours come with the guide.
+    """
     over_white, alpha = split_alpha(shrink(picture, 1024))
     if alpha is not None:
         over_white, alpha = inside(over_white, canvas, 1), inside(alpha, canvas, 0)
     else:
         over_white = cover(over_white, canvas)
-    guide = Guide.of(with_alpha(over_white, alpha)[:, :3], alpha)
-    return staged(guide, over_white)
+    colour, faces, wash = with_alpha(over_white, alpha)[:, :3], places_on_faces(over_white), None
+    if alone and alpha is None:
+        alpha, wash = apart_from_surroundings(colour, skin_of(faces)) or (None, None)
+        if alpha is not None:  # its edge is mixed with the surroundings, and would be drawn as a pale line
+            core = (5 * blur(alpha, 2.0) - 4).clamp(0, 1)
+            colour = torch.lerp(mean_within(colour, core + 0.01 * alpha, 2.0), colour, core)
+    return staged(Guide.of(colour, alpha), faces), wash
 
 
 def inside(picture: Tensor, canvas: Size, margin: float) -> Tensor:

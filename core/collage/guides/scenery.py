@@ -1,5 +1,7 @@
 """Plain shapes that scenes need and the drawings lack."""
 
+import itertools
+
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
@@ -37,4 +39,30 @@ def _fall(colour: str, rng: np.random.Generator) -> Image.Image:
     return image
 
 
-SHAPES = {"fall": _fall, "disc": _disc, "peak": _peak, "block": _block}
+def _rain(colour: str, rng: np.random.Generator) -> Image.Image:
+    image = Image.new("RGBA", (540, 300))
+    for x, y in np.mgrid[30:540:80, 0:270:90].reshape(2, -1).T + rng.uniform(0, 40, (21, 2)):
+        ImageDraw.Draw(image).line((x, y, x - 12, y + 36), colour, 6)
+    return image
+
+
+def _bunting(colour: str, _: np.random.Generator) -> Image.Image:
+    image = Image.new("RGBA", (540, 300))
+    for x, paint in zip(range(0, 540, 60), itertools.cycle((colour, "#fac32b", "#f4f1ea", "#27714a"))):
+        left, right = (205 + 45 * np.sin(np.pi * each / 540) for each in (x, x + 60))
+        ImageDraw.Draw(image).polygon([(x, left), (x + 60, right), (x + 30, (left + right) / 2 + 48)], paint)
+    return image
+
+
+def _aurora(colour: str, rng: np.random.Generator) -> Image.Image:
+    image, phase = Image.new("RGBA", (540, 300)), rng.uniform(0, 6)
+    for x in range(10, 540, 20):
+        foot = 220 + 50 * np.sin(x / 70 + phase)
+        ImageDraw.Draw(image).line((x, foot, x + 20, foot - rng.uniform(130, 170)), "#a078c6", 15)
+        ImageDraw.Draw(image).line((x, foot, x + 13, foot - rng.uniform(80, 110)), colour, 20)
+    return image
+
+
+SHAPES = {
+    "aurora": _aurora, "block": _block, "bunting": _bunting, "disc": _disc, "fall": _fall, "peak": _peak, "rain": _rain,
+}  # fmt: skip

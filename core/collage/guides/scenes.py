@@ -5,53 +5,150 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageColor, ImageDraw, ImageOps
 
-from ...imaging.pictures import Size, blur, from_image, luma, resize, to_image
+from ...imaging.pictures import Size, blur, from_image, luma, per_channel, resize, to_image
 from ...objectives.critic import Prompt
-from .drawings import drawing
-from .figures import stand
-from .guide import Guide, mean_within, opponent
-from .places import DAY, GRASS, IN_THE_SKY, PLACES, Band, Prop, Season
+from .drawings import drawing, either_way, index, variant
+from .figures import group, stand
+from .guide import WHITEST, Guide, mean_within, opponent
+from .places import DAY, GRASS, PLACES, Band, Place, Prop, Season, Sky
 from .reading import Reading, Thing
 from .scenery import SHAPES
 
-_SWAY = 0.035  # how far the seed moves a scene's props
-_IN_FRONT = ((0.5, 0.92), (0.17, 0.97), (0.84, 0.96))  # where the things that a scene names stand
-_PROP_FOCUS = 0.3  # props are drawn with smaller pieces than the land and sky behind them
-_APART, _HALO = 0.3, 0.5  # the least distance in colour from a prop to what is behind it; how far that then gives way
+_SWAY = 0.02  # how far the seed moves a scene's props
+# Where the things that a prompt names go, by their kind: across, foot and height.
+_SPOTS = {
+    "sky": ((0.2, 0.24, 0.16), (0.48, 0.17, 0.13), (0.74, 0.32, 0.14)),
+    "landmark": ((0.62, 0.78, 0.4), (0.24, 0.74, 0.34), (0.88, 0.72, 0.28)),
+    "plant": ((0.14, 1.0, 0.36), (0.86, 1.0, 0.36), (0.36, 1.0, 0.28), (0.64, 1.0, 0.28)),
+    "floater": ((0.3, 0.92, 0.32), (0.74, 0.82, 0.24), (0.72, 0.99, 0.2)),
+    "swimmer": ((0.4, 0.58, 0.3), (0.76, 0.34, 0.2), (0.22, 0.26, 0.18)),
+    "walker": ((0.27, 0.97, 0.36), (0.76, 0.98, 0.3), (0.52, 0.99, 0.24)),
+    "small": ((0.52, 0.97, 0.2), (0.14, 0.98, 0.18), (0.88, 0.98, 0.18)),
+}
+_HERO, _HERO_FOOT = 0.62, {"sky": 0.68, "swimmer": 0.8, "landmark": 0.86}  # the size and place of a scene's subject
+_MOST_THINGS = 5
+_CLEARANCE = 0.25  # scenery makes way for a named thing that is nearer than this share of their two heights
+_WOODED = [PLACES[word] for word in ("forest", "jungle", "orchard", "snow", "camp", "lake", "mountain")]
+_FOREGROUND = 0.82  # where it starts
+_FAR_OFF = {"peak", "fall", "cliff"}  # part of the backdrop
+_APART, _HALO = 0.3, 0.45  # the least distance in colour from a prop to what is behind it; how far that then gives way
+_DEEPER = 1.1  # added to the gamma of a prop that merges, which deepens its colour and spares its lights
+_PALE = 0.8  # the tone from which a prop is white, and would be spoilt by darkening
 _HORIZON = 0.6  # of regions that name no ground of their own
 
 
-def scene(reading: Reading, canvas: Size, rng: np.random.Generator) -> Guide:
-    place = reading.place or PLACES["landscape"]
-    sky = place.sky or reading.sky or DAY
-    things = [each for each in (reading.subject, *reading.others) if each and each.word not in PLACES]
-    own = {layer.word for layer in place.layers if isinstance(layer, Prop)}
-    named = [
-        prop
-        for order, thing in enumerate(things[:2])
-        if thing.word not in own or thing.many
-        for prop in _props(thing, order)
-    ]
-    standing = any(prop.word not in IN_THE_SKY for prop in named)
-    # What the prompt names takes the place of the scenery in front.
-    layers = [each for each in place.layers if not (standing and isinstance(each, Prop) and each.foot > 0.75)]
-    layers = [_in_season(layer, reading.season, rng) for layer in layers] if reading.season else layers
-    lights = () if any(prop.word in ("sun", "moon", "full moon") for prop in named) else sky.lights
-    horizon = min((layer.skyline for layer in layers if isinstance(layer, Band)), default=1.0)
+def scene(reading: Reading, canvas: Size, rng: np.random.Generator) -> tuple[Guide, Guide]:
+    """The backdrop, and the things that stand in front of it."""
+    subject = reading.subject if reading.subject and reading.subject.word not in PLACES else None
+    afloat = subject and subject.kind in ("floater", "swimmer")
+    place = reading.place or PLACES["sea" if afloat else "landscape"]
+    if subject and subject.kind == "swimmer" and place is PLACES["sea"] and not reading.sky:
+        place = PLACES["underwater"]
+    hero = subject if subject and not subject.many else None
+    companions = [each for each in reading.others if hero and _goes_with_the_subject(each)]
+    things = [each for each in (subject, *reading.others) if each and each not in (hero, *companions)]
+    things = [each for each in things if not (each.word == "star" and reading.sky)]
+    named = _named_props([each for each in things if each.word not in PLACES][:_MOST_THINGS], place)
+    if subject and subject.many and subject.kind == "sky":
+        named = [_nearer(each) if each.word == subject.word else each for each in named]
+    if hero:
+        named.append(Prop(hero.word, 0.5, _HERO_FOOT.get(hero.kind, 0.95), _HERO))
 
-    picture, props = _gradient(canvas, 0, horizon, sky.top, sky.horizon), Image.new("L", canvas[::-1])
-    for layer in (*lights, *layers, *named):
-        sheet = _band(layer, canvas, rng) if isinstance(layer, Band) else _prop(layer, canvas, rng)
-        if layer in layers and getattr(layer, "word", "") != "block":
-            sheet = to_image(from_image(sheet) * torch.tensor((*sky.light, 1)).view(1, 4, 1, 1))
-        if isinstance(layer, Band) and layer.water and lights and sky is not DAY and lights[0].word != "lightning":
+    sky = place.sky or reading.sky or DAY
+    own_light = any(prop.word in ("sun", "moon", "full moon", "crescent moon") for prop in named)
+    lights = [each for each in sky.lights if not (own_light and each.word in ("disc", "crescent moon"))]
+    scenery = [_stepped_back(each) if hero and not place.ledges else each for each in place.layers]
+    scenery = [each for each in scenery if isinstance(each, Band) or not _in_the_way(each, named, place)]
+    scenery = [_in_season(each, reading.season, rng) for each in scenery] if reading.season else scenery
+    bands = [each for each in scenery if isinstance(each, Band)]
+    back = _gradient(canvas, 0, min((band.skyline for band in bands), default=1.0), sky.top, sky.horizon)
+    front = Image.new("RGBA", back.size)
+    far = [*lights, *(each for each in scenery if isinstance(each, Band) or each.word in _FAR_OFF)]
+    # What stands on a ledge is drawn after the furniture.
+    near = sorted(
+        (each for each in (*scenery, *named) if isinstance(each, Prop) and each not in far),
+        key=lambda prop: prop.foot + any(prop.foot == each.foot for each in place.ledges),
+    )
+    for layer in (*far, *near):
+        if isinstance(layer, Band):
+            sheet = _band(layer, canvas, rng)
+        else:
+            image = group(hero, companions, rng) if hero and layer is named[-1] else _picture_of(layer, rng)
+            sheet = _stood(image, layer, canvas, rng)
+        if layer in scenery and getattr(layer, "word", "") != "block":
+            sheet = to_image(from_image(sheet) * per_channel((*sky.light, 1), torch.empty(0)))
+        if isinstance(layer, Band) and layer.water and _glitters(sky, lights):
             _reflect(sheet, layer, lights[0], rng)
-        picture = _set_off(sheet, picture, props) if isinstance(layer, Prop) else Image.alpha_composite(picture, sheet)
-        props.paste(255 * isinstance(layer, Prop), mask=sheet)
-    both = torch.cat([from_image(picture)[:, :3], from_image(props)], 1)
-    return _with_props(*(both.flip(3) if rng.random() < 0.5 else both).split([3, 1], 1))
+        if layer in far and layer not in lights:
+            # Land hides the foot of the setting sun.
+            front.paste((0, 0, 0, 0), mask=sheet)
+            back.alpha_composite(sheet)
+        else:
+            front.alpha_composite(sheet)
+    if rng.random() < 0.5:
+        back, front = ImageOps.mirror(back), ImageOps.mirror(front)
+    return _layers(back, front)
+
+
+def _goes_with_the_subject(thing: Thing) -> bool:
+    far_off = thing.kind in ("sky", "landmark") and thing.link not in ("on", "holding")
+    return thing.link != "beside" and not far_off and thing.word not in PLACES
+
+
+def _nearer(prop: Prop) -> Prop:
+    return prop._replace(foot=prop.foot + prop.height, height=2 * prop.height)
+
+
+def _glitters(sky: Sky, lights: list[Prop]) -> bool:
+    return sky is not DAY and bool(lights) and lights[0].word in ("disc", "crescent moon")
+
+
+def _named_props(things: list[Thing], place: Place) -> list[Prop]:
+    """Each thing at the next free spot for its kind, unless the place has one already. Ledges are never left bare."""
+    spots, ledges, props = {kind: list(each) for kind, each in _SPOTS.items()}, list(place.ledges), []
+    present = {name for each in place.layers if isinstance(each, Prop) for name in index().files.get(each.word, ())}
+    for number, thing in enumerate(things, 1):
+        if thing.many and thing.kind == "walker" and place.water:  # gulls, not swans
+            thing = thing._replace(word=variant(thing.word, "flying {}"))
+        wooded = thing.word == "tree" and thing.many and place in _WOODED
+        if wooded or (present.intersection(index().files[thing.word]) and not (thing.many and thing.kind == "walker")):
+            continue
+        if ledges and thing.kind in ("small", "plant", "hat"):
+            props.append(ledges.pop(0)._replace(word=thing.word, colour=thing.colour))
+            continue
+        if thing.word == "umbrella" and (walkers := [each for each in props if index().kinds[each.word] == "walker"]):
+            props += [
+                Prop(thing.word, each.x + 0.04, each.foot - 0.62 * each.height, 0.66 * each.height) for each in walkers
+            ]
+            continue
+        kind = "floater" if thing.kind == "swimmer" and place.water else thing.kind
+        free = spots.get(kind, spots["small"])
+        room = len(free) - sum(later.kind == thing.kind for later in things[number:])
+        for _ in range(min(len(free), max(room, 1) if thing.many else 1)):
+            props.append(Prop(thing.word, *free.pop(0), thing.colour))
+    return props + [each for each in ledges if all(each.word != prop.word for prop in props)]
+
+
+def _stepped_back(layer: Band | Prop) -> Band | Prop:
+    """Behind a subject, the scenery of the foreground is smaller and further to the side."""
+    if isinstance(layer, Band) or layer.word in _FAR_OFF or layer.foot < _FOREGROUND:
+        return layer
+    is_plant = index().kinds.get(layer.word) == "plant" and layer.foot > 0.95
+    x = 0.5 + math.copysign(abs(layer.x - 0.5) ** 0.3, layer.x - 0.5) * 0.55
+    return layer._replace(x=x, foot=layer.foot if is_plant else _FOREGROUND - 0.04, height=0.6 * layer.height)
+
+
+def _in_the_way(prop: Prop, named: list[Prop], place: Place) -> bool:
+    """Whether scenery stands where a named thing does. Furniture stays, and so does the backdrop."""
+    if place.ledges or prop.word in _FAR_OFF:
+        return False
+    return any(
+        abs(prop.x - each.x) < _CLEARANCE * (prop.height + each.height) and abs(each.foot - prop.foot) < each.height / 4
+        for each in named
+        if each.height > prop.height / 2
+    )
 
 
 def _in_season(layer: Band | Prop, season: Season, rng: np.random.Generator) -> Band | Prop:
@@ -59,32 +156,23 @@ def _in_season(layer: Band | Prop, season: Season, rng: np.random.Generator) -> 
         red, green, blue = ImageColor.getrgb(layer.near)[:3]
         grassy = green > max(red, blue) and not layer.water
         return layer._replace(far=season.land[layer.skyline > 0.6], near=season.land[1]) if grassy else layer
-    if season.trees and layer.word in ("pine", "tree"):
-        return layer._replace(word="tree", colour=rng.choice(season.trees))
+    if season.trees and layer.word in ("pine", "oak"):
+        return layer._replace(word="oak", colour=rng.choice(season.trees))
     return layer
 
 
-def _set_off(prop: Image.Image, behind: Image.Image, earlier_props: Image.Image) -> Image.Image:
-    """The prop on the picture, which is lightened or darkened around it wherever the two would merge."""
-    (colour, alpha), ground = from_image(prop).split([3, 1], 1), from_image(behind)[:, :3]
-    reach = max(prop.size) / 45
+def _layers(back: Image.Image, front: Image.Image) -> tuple[Guide, Guide]:
+    """Where props would merge with the backdrop, they are deepened and it is lightened, or for pale ones darkened."""
+    (colour, alpha), ground = from_image(front).split([3, 1], 1), from_image(back)[:, :3]
+    reach = max(front.size) / 30
     own = mean_within(colour, alpha, reach)
     merging = (2 - 2 * opponent(own - ground).norm(dim=1, keepdim=True) / _APART).clamp(0, 1)
-    halo = _HALO * merging * (4 * blur(alpha, reach)).clamp(max=1) * (1 - from_image(earlier_props))
-    away = (luma(colour * alpha).sum() < 0.6 * alpha.sum()).float()
-    return Image.alpha_composite(to_image(torch.lerp(ground, away, halo)).convert("RGBA"), prop)
-
-
-def _with_props(colour: torch.Tensor, props: torch.Tensor) -> Guide:
-    guide = Guide.of(colour)
-    return guide._replace(focus=guide.focus.maximum(_PROP_FOCUS * props))
-
-
-def _props(thing: Thing, order: int) -> list[Prop]:
-    spots = _IN_FRONT if thing.many else _IN_FRONT[2 * order :][:1]
-    if thing.word in IN_THE_SKY:
-        return [Prop(thing.word, x, foot - 0.6, 0.24, thing.colour) for x, foot in spots]
-    return [Prop(thing.word, x, foot, 0.6 if x == 0.5 else 0.38, thing.colour) for x, foot in reversed(spots)]
+    halo = _HALO * blur(merging * (4 * blur(alpha, reach)).clamp(max=1), reach / 2)
+    is_pale = (12 * (luma(mean_within(colour, alpha, 3 * reach)) - _PALE) + 0.5).clamp(0, 1)
+    shade = _DEEPER * mean_within(merging, alpha, 3 * reach) * (1 - is_pale) * (luma(ground) > 0.45)
+    ground, colour = torch.lerp(ground, 1 - is_pale, halo), colour ** (1 + blur(shade, reach))
+    backdrop = Guide(ground.clamp(max=WHITEST), torch.ones_like(alpha), torch.zeros_like(alpha))
+    return backdrop, Guide.of(colour.clamp(max=WHITEST), (2 * alpha - 0.5).clamp(0, 1))
 
 
 def _gradient(canvas: Size, top: float, bottom: float, upper: str, lower: str) -> Image.Image:
@@ -108,15 +196,17 @@ def _reflect(water: Image.Image, band: Band, light: Prop, rng: np.random.Generat
         ImageDraw.Draw(water).ellipse(tuple(np.multiply((x - half, y, x + half, y + 0.03), water.size * 2)), "#fcd070")
 
 
-def _prop(prop: Prop, canvas: Size, rng: np.random.Generator) -> Image.Image:
-    sheet = Image.new("RGBA", canvas[::-1])
-    image = (
-        SHAPES[prop.word](prop.colour, rng)
-        if prop.word in SHAPES
-        else drawing(prop.word, prop.colour, rng, lifelike=True)
-    )
-    x, height = prop.x + rng.uniform(-_SWAY, _SWAY), prop.height * (1 + rng.uniform(-2, 2) * _SWAY)
-    stand(sheet, image, x * canvas[1], prop.foot * canvas[0], height * min(canvas), widest=1.8)
+def _picture_of(prop: Prop, rng: np.random.Generator) -> Image.Image:
+    if prop.word in SHAPES:
+        return SHAPES[prop.word](prop.colour, rng)
+    image = drawing(prop.word, prop.colour, rng, lifelike=True)
+    return ImageOps.mirror(image) if prop.x > 0.5 else image  # so that it faces into the picture
+
+
+def _stood(image: Image.Image, prop: Prop, canvas: Size, rng: np.random.Generator) -> Image.Image:
+    sheet, x = Image.new("RGBA", canvas[::-1]), prop.x + rng.uniform(-_SWAY, _SWAY)
+    widest = 1.8 if prop.word in (*SHAPES, "table", "lily pad") else 1.3
+    stand(sheet, image, x * canvas[1], prop.foot * canvas[0], prop.height * min(canvas), widest)
     return sheet
 
 
@@ -126,31 +216,29 @@ def is_known(reading: Reading) -> bool:
 
 def in_regions(
     regions: Sequence[tuple[Prompt, Reading]], sketch: Guide | None, canvas: Size, rng: np.random.Generator
-) -> Guide:
+) -> tuple[Guide, Guide]:
     """A landscape with each region's own sky, ground and subject. The sketch serves those that name nothing known."""
     picture = Image.alpha_composite(
         _gradient(canvas, 0, _HORIZON, DAY.top, DAY.horizon), _band(GRASS._replace(skyline=_HORIZON), canvas, rng)
     )
-    props, cells = Image.new("L", canvas[::-1]), [_cell(prompt, canvas) for prompt, _ in regions]
+    sheet, cells = Image.new("RGBA", picture.size), [_cell(prompt, canvas) for prompt, _ in regions]
     for (_, reading), cell in zip(regions, cells, strict=True):
-        if (colours := backdrop_colours(reading)) and colours[0] not in (DAY.top, GRASS.far):
+        if (colours := _backdrop_colours(reading)) and colours[0] not in (DAY.top, GRASS.far):
             picture.paste(_gradient(canvas, 0, 1, *colours), mask=_rounded(cell))
         elif sketch and not is_known(reading):
             picture.paste(to_image(sketch.colour), mask=_rounded(cell))
     for (_, reading), cell in zip(regions, cells, strict=True):
         if (box := cell.getbbox()) and (thing := reading.subject or next(iter(reading.others), None)):
             left, top, right, bottom = box
-            sheet, side = Image.new("RGBA", picture.size), math.sqrt((right - left) * (bottom - top))
+            side = math.sqrt((right - left) * (bottom - top))
             side = min(side, 1.3 * min(right - left, bottom - top))
             for x, size in ((0.25, 0.75), (0.7, 0.9)) if thing.many else ((0.5, 0.8),):
-                image = drawing(thing.word, thing.colour, rng, lifelike=True)
+                image = either_way(drawing(thing.word, thing.colour, rng, lifelike=True), rng)
                 if "mountain" in thing.word:
                     image, size = SHAPES["peak"]("#5a6c90", rng), 1.3
                 foot = (top + bottom + min(size, 1.1) * side) / 2
                 stand(sheet, image, left + x * (right - left), foot, size * side, widest=1.7 if size > 1 else 1.1)
-            picture = _set_off(sheet, picture, props)
-            props.paste(255, mask=sheet)
-    return _with_props(from_image(picture)[:, :3], from_image(props))
+    return _layers(picture, sheet)
 
 
 def _rounded(cell: Image.Image) -> Image.Image:
@@ -170,13 +258,17 @@ def _cell(prompt: Prompt, canvas: Size) -> Image.Image:
     return cell
 
 
-def backdrop_colours(reading: Reading) -> tuple[str, str] | None:
+def _backdrop_colours(reading: Reading) -> tuple[str, str] | None:
     """The upper and lower colours of the sky, water or land that a prompt names."""
     subject = reading.subject and reading.subject.word
-    if sky := (reading.place and reading.place.sky) or reading.sky or (subject in IN_THE_SKY and DAY):
+    if (
+        sky := (reading.place and reading.place.sky)
+        or reading.sky
+        or (subject and index().kinds[subject] == "sky" and DAY)
+    ):
         return sky.top, sky.horizon
     if not reading.place or subject in PLACES:
         return None
     bands = [layer for layer in reading.place.layers if isinstance(layer, Band)]
-    band = next((each for each in bands if each.water), bands[-1])
+    band = reading.place.water or bands[-1]
     return band.far, band.near

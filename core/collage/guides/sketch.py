@@ -56,7 +56,7 @@ def sketch(
     drafts = min(max(steps // _STEPS_A_DRAFT, 1), _MOST_DRAFTS) if alone and outline is None else 1
     steps = min(2 * steps, _MOST_STEPS)
     early = math.ceil(_DRAFTING * steps)
-    share = drafts * early / (drafts * early + steps - early)
+    share = drafts * early / max(drafts * early + steps - early, 1)
 
     values = 0.1 * torch.randn(drafts, 5, *sketcher.cells, generator=generator, device=under.device)
     values = sketcher.improved(values, early, lambda _: 1.0, studio.part(0, share))

@@ -20,30 +20,33 @@ _HEAD, _SKIN, _EYES, _MOUTH = (-0.1, 0.8, 1.0), (0, 0.5, 0.62), (-0.17, 0.44, 0.
 _AROUND = 0.15  # a margin, without which a face that fills the picture is not found
 _FACE, _BESIDE_A_FACE = 0.25, 0.25  # the least focus on a face; how much of their own the features around it keep
 
-_LIT, _MOST_EXPOSURE = 0.85, 1.28  # the tone that a subject's lights are raised to: darkened cut-outs can't be named
-_SURROUNDINGS = 0.8  # their exposure beside a face's
-_SHADOWS, _BLACK = 0.5, 0.05  # how much the darkest tones are brightened, and what black is raised to
+_MOST_EXPOSURE, _MOST_ON_A_FACE = 1.25, 1.45
+_LIT = 0.84  # the tone that a subject's lights are raised to: darkened cut-outs can't be named
+_SURROUNDINGS = 0.7  # their exposure beside a face's
+_SHADOWS, _BLACK = 0.6, 0.09  # how much the darkest tones are brightened, and what black is raised to
 _CLARITY, _HEAD_CLARITY = 0.45, 1.15  # gains on local contrast; the second draws the nose and the jaw
 _VIVID = 1.2  # the gain on colour, which keeps greys from drawing cut-outs of every hue
-_WARMTH = (0.05, -0.03, -0.05)  # of skin, which is better made of peaches than of green grapes
+_WARMTH = (0.08, -0.04, -0.06)  # of skin, which is better made of peaches than of green grapes
 
 _FEATURE_SIZE, _UNKNOWN_FACE = 0.06, 0.5  # an iris's radius in face sides; the side assumed where none is found
-_EYE_SHARE, _LIP_SHARE, _SPOT_SHARE = 0.105, 0.24, 0.025  # of the areas that they are looked for in
+_EYE_SHARE, _LIP_SHARE, _SPOT_SHARE = 0.085, 0.24, 0.025  # of the areas that they are looked for in
 _WHITE, _IRIS = (0.008, 0.1, 0.032), (0, 0.042, 0.044)  # ellipses about a pupil
 _PUPIL, _PUPIL_DOUBT, _SCLERA = 0.21 - 0.14j, 0.09, 0.6  # its usual place, how far it strays; how white an eye is
 _THINNEST = 0.005  # σ, of the canvas: a finer line could not be made of cut-outs
 _DRAWN, _LIPS = 0.4, (0.5, 0.09, 0.1)  # the tone of an eye beside its own, and the colour of a mouth
 
 
-def staged(guide: Guide, picture: Tensor) -> Guide:
-    """`picture` is the guide's own, over white."""
-    faces = _faces(picture)
+def skin_of(faces: Tensor) -> Tensor:
+    return _on_each(faces, _SKIN)
+
+
+def staged(guide: Guide, faces: Tensor) -> Guide:
     heads, skin, eyes, mouths = (_on_each(faces, part) * guide.alpha for part in (_HEAD, _SKIN, _EYES, _MOUTH))
-    colour, tone, side = guide.colour, luma(guide.colour), max(size_of(picture))
+    colour, tone, side = guide.colour, luma(guide.colour), max(size_of(faces))
     has_face = bool((eyes > 0.5).any() and (mouths > 0.5).any())
     subject = skin if has_face else _middle(tone) * guide.alpha
     brightest = colour.amax(1, keepdim=True)[subject >= subject.max() / 2].quantile(0.9)
-    exposure = (_LIT / brightest.clamp(min=0.01)).clamp(1, _MOST_EXPOSURE)
+    exposure = (_LIT / brightest.clamp(min=0.01)).clamp(1, _MOST_ON_A_FACE if has_face else _MOST_EXPOSURE)
 
     detail = (blur(tone, 1.0) - mean_within(tone, guide.alpha, side / 28)) / (tone + 0.1)
     lit = torch.lerp(tone, colour, _VIVID) * (
@@ -89,11 +92,12 @@ def _middle(picture: Tensor) -> Tensor:
     return _ellipse(_places(picture) - width / 2, 0.47 * height, 0.42 * width, 0.42 * height).clamp(min=0.01)
 
 
-def _faces(picture: Tensor) -> Tensor:
+def places_on_faces(picture: Tensor) -> Tensor:
     """`[faces, H, W]`: each pixel's place on each face, as a complex number in its sides."""
     margin = round(_AROUND * max(size_of(picture)))
     places = (_places(picture) + complex(margin, margin)) / (max(size_of(picture)) + 2 * margin)
-    found = find_faces(F.pad(picture, [margin] * 4, mode="replicate"))
+    padded = F.pad(picture, [margin] * 4, mode="replicate")
+    found = find_faces(padded) or find_faces(padded.sqrt())  # a dark face is found only once it is lightened
     own = [(places - complex(face.x, face.y)) / cmath.rect(face.side, face.tilt) for face in found]
     return torch.stack(own) if own else places[None][:0]
 

@@ -23,11 +23,14 @@ _PAINTS = {
     "lemon": ("#f6e27a", "#fdf3b5"), "sand": ("#dcc49a", "#f0e0bd"), "lime": ("#a9c73f", "#d5df6a"),
     "leaf": ("#5ea545", "#97c653"), "pine": ("#27714a", "#4f9a58"), "olive": ("#7f8540", "#a9a85a"),
     "sage": ("#a3bf9a", "#cfdfbd"), "teal": ("#21989a", "#5cc1b0"), "ice": ("#b5dde8", "#e2f3f2"),
+    "mist": ("#c3d4e8", "#e0eaf6"), "mint": ("#9ccfbe", "#c6e6d8"),
     "sky": ("#6db8e8", "#a8daf3"), "azure": ("#3f95dc", "#74bcec"), "cornflower": ("#86b4ec", "#b4d2f4"),
     "ultramarine": ("#2a52ac", "#4674c8"), "cobalt": ("#2b74c8", "#4fa3e0"), "navy": ("#233a78", "#38609f"),
     "slate": ("#70879c", "#9db0bf"), "violet": ("#7650a8", "#a078c6"), "lilac": ("#b9a3d8", "#dccbe9"),
-    "white": ("#f1ede2", "#fffefa"), "chalk": ("#e9ecee", "#ffffff"), "grey": ("#aeaba6", "#d2cfc8"),
-    "charcoal": ("#46454a", "#69676a"), "black": ("#17161a", "#302d30"),
+    "white": ("#e9e6de", "#fffefa"), "chalk": ("#dfe5ea", "#fbfdff"), "grey": ("#aeaba6", "#d2cfc8"),
+    "cream": ("#f0e4c8", "#fbf5e2"), "dove": ("#c9cacd", "#e2e2e2"), "pewter": ("#84868b", "#a3a4a6"),
+    "tan": ("#cfa068", "#e4bf8c"), "bark": ("#7d5236", "#9c6c46"), "charcoal": ("#46454a", "#69676a"),
+    "melon": ("#ee5560", "#f8808a"), "emerald": ("#2f9450", "#55b46a"), "black": ("#17161a", "#302d30"),
 }  # fmt: skip
 # An outline, its height over its width, and whether it is torn.
 _SHAPES: tuple[tuple[Callable[[np.random.Generator], np.ndarray], float, bool], ...] = (
@@ -40,6 +43,7 @@ _SHAPES: tuple[tuple[Callable[[np.random.Generator], np.ndarray], float, bool], 
     (tearing.leaf, 0.2, False),
 )
 _EACH = 3  # shapes of each paper
+_IN_EVERY_SHAPE = ("black", "white")  # since eyes and lines are made of them
 _PRINTED = 0.3  # the share of papers with a pattern
 _TEXT = (
     "the morning tide brought in three small boats and a fair wind from the west so that by noon the whole "
@@ -50,12 +54,11 @@ _TEXT = (
 @functools.cache
 def built_in() -> tuple[Cutout, ...]:
     rng = np.random.default_rng(7)
-    brush, shapes, cutouts = _Brush(rng), itertools.cycle(_SHAPES), []
+    shapes, cutouts = itertools.cycle(_SHAPES), []
     for name, paints in _PAINTS.items():
-        # Eyes and lines are made of black, so that comes in every shape.
-        for number in range(1, 1 + (len(_SHAPES) if name == "black" else _EACH)):
+        for number in range(1, 1 + (len(_SHAPES) if name in _IN_EVERY_SHAPE else _EACH)):
             outline, aspect, torn = next(shapes)
-            paper = brush.paint(paints, round(_SIDE * aspect))
+            paper = _painted(paints, round(_SIDE * aspect), rng)
             if name != "black" and rng.random() < _PRINTED:
                 _print_on(paper, paints, rng)
             piece = tearing.cut_to(paper, outline(rng), torn, rng)
@@ -63,33 +66,34 @@ def built_in() -> tuple[Cutout, ...]:
     return tuple(cutouts)
 
 
-class _Brush:
-    """Brush marks are noise that is drawn out along the paper. Each paper takes a window on one large sheet."""
+@functools.cache
+def brush_marks() -> np.ndarray:
+    """How much of a second paint shows on one large sheet: noise that is drawn out along the paper."""
+    rng = np.random.default_rng(7)
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        def noise(across: float, along: float) -> np.ndarray:
-            spectrum = np.fft.rfft2(rng.standard_normal((2 * _SIDE,) * 2))
-            field = np.fft.irfft2(ndimage.fourier_gaussian(spectrum, (across, along), 2 * _SIDE))
-            return (field / field.std()).astype(np.float32)
+    def noise(across: float, along: float) -> np.ndarray:
+        spectrum = np.fft.rfft2(rng.standard_normal((2 * _SIDE,) * 2))
+        field = np.fft.irfft2(ndimage.fourier_gaussian(spectrum, (across, along), 2 * _SIDE))
+        return (field / field.std()).astype(np.float32)
 
-        y, x = np.indices((2 * _SIDE,) * 2)
-        sweep = [y + 7 * noise(70, 90), x]  # an arm moves in arcs
-        strokes, bristles = (
-            ndimage.map_coordinates(each, sweep, order=1, mode="grid-wrap")
-            for each in (noise(17, 46), noise(0.8, 16) + noise(2.4, 30))
-        )
-        tooth = noise(0.8, 0.8)
-        # The second paint runs dry at the end of a stroke, where it catches only on bristles and on the tooth.
-        self._second = 0.75 / (1 + np.exp(-3 * strokes - 0.8 * bristles - 1.1 * tooth)) + 0.12 * noise(24, 30)
-        self._second[noise(2.2, 2.2) > 2.9] = 1.4  # spatter
-        self._light, self._rng = 1 + 0.012 * bristles + 0.011 * tooth, rng
+    y, x = np.indices((2 * _SIDE,) * 2)
+    sweep = [y + 7 * noise(70, 90), x]  # an arm moves in arcs
+    strokes, bristles = (
+        ndimage.map_coordinates(each, sweep, order=1, mode="grid-wrap")
+        for each in (noise(17, 46), noise(0.8, 16) + noise(2.4, 30))
+    )
+    tooth = noise(0.8, 0.8)
+    # The second paint runs dry at the end of a stroke, where it catches only on bristles and on the tooth.
+    marks = 0.75 / (1 + np.exp(-3 * strokes - 0.8 * bristles - 1.1 * tooth)) + 0.12 * noise(24, 30)
+    marks[noise(2.2, 2.2) > 2.9] = 1.4  # spatter
+    return marks + 0.07 * (bristles + tooth)
 
-    def paint(self, paints: tuple[str, str], height: int) -> Image.Image:
-        top, left = self._rng.integers(_SIDE, size=2)
-        window = np.s_[top : top + height, left : left + _SIDE, None]
-        first, second = np.array([ImageColor.getrgb(paint) for paint in paints], np.float32)
-        colour = (first + (second - first) * self._second[window]) * self._light[window]
-        return Image.fromarray(colour.clip(0, 255).astype(np.uint8))
+
+def _painted(paints: tuple[str, str], height: int, rng: np.random.Generator) -> Image.Image:
+    top, left = rng.integers(_SIDE, size=2)
+    first, second = np.array([ImageColor.getrgb(paint) for paint in paints], np.float32)
+    colour = first + (second - first) * brush_marks()[top : top + height, left : left + _SIDE, None]
+    return Image.fromarray(colour.clip(0, 255).astype(np.uint8))
 
 
 def _print_on(paper: Image.Image, paints: tuple[str, str], rng: np.random.Generator) -> None:
@@ -97,9 +101,10 @@ def _print_on(paper: Image.Image, paints: tuple[str, str], rng: np.random.Genera
     plate = Image.new("L", (2 * paper.width, 2 * paper.height))
     draw, pattern, pitch = ImageDraw.Draw(plate), rng.choice(["type", "type", "dots", "stripes"]), 62
     for row, y in enumerate(range(0, plate.height + pitch, pitch)):
-        if pattern == "type":
-            start = rng.integers(len(_TEXT) - 45)
-            draw.text((-20, y), _TEXT[start : start + 45], 170, ImageFont.load_default(50), stroke_width=1)
+        if pattern == "type":  # small enough to be a texture, even on a large piece
+            for line in (y, y + pitch // 2):
+                start = rng.integers(len(_TEXT) - 80)
+                draw.text((-20, line), _TEXT[start : start + 80], 170, ImageFont.load_default(27))
         elif pattern == "stripes":
             draw.line((0, y, plate.width, y), 150, 13)
         else:

@@ -22,7 +22,7 @@ def first_patches(generator: CollageGenerator, loss: CollageLoss, studio: Studio
         part = studio.part(done / tries, (done + 1) / tries)
         part.report(0, note="starting")
         if task.packed and task.count > len(kept[0]):
-            new = packed_start(generator, kept, count, settings.seed + done, part)
+            new = packed_start(generator, loss.critic, kept, count, settings.seed + done, part)
         else:
             new = random_start(generator.sampler, kept)
         if tried and studio.stopping():  # which may have cut this one short
