@@ -70,7 +70,7 @@ def test_the_index_is_small_and_has_all_the_scenery():
         assert flattened(scenes.scene(reading, (40, 60), np.random.default_rng(0))).colour.std() > 0.1
 
 
-@pytest.mark.parametrize("prompt", ["a cat without a hat", "a cat made of flowers", "my grandmother's cat"])
+@pytest.mark.parametrize("prompt", ["a cat without a hat", "a cat made of flowers", "my aunt's cat, with green eyes"])
 def test_what_is_named_but_not_in_the_picture_is_left_out(prompt):
     reading = read(prompt, None)
     assert (reading.subject.word, reading.others) == ("cat", [])

@@ -61,12 +61,12 @@ def group(subject: Thing, others: list[Thing], rng: np.random.Generator) -> Imag
     """The subject with its first two companions, as RGBA. It faces the first."""
     if others and others[0].link == "holding":
         subject = subject._replace(word=variant(subject.word, "sitting {}"))
-    own, sheet = _posed(subject, rng), Image.new("RGBA", (5 * _SIDE,) * 2)
+    sheet = Image.new("RGBA", (5 * _SIDE,) * 2)
     middle, foot, side = 2.5 * _SIDE, 3 * _SIDE, -1
     for across, up, size in _copies(subject, others):
-        stand(sheet, own, middle + across * _SIDE, foot - up * _SIDE, size * _SIDE)
+        stand(sheet, _posed(subject, rng), middle + across * _SIDE, foot - up * _SIDE, size * _SIDE)
     left, top, right, _ = sheet.getbbox() or (0, 0, 0, 0)
-    crown = left + np.asarray(sheet)[top + (foot - top) // 8, left:right, 3].nonzero()[0].mean()
+    crown = np.asarray(sheet)[top : top + (foot - top) // 8, :, 3].nonzero()[1].mean()
     for thing in [each for each in others if each.word not in (*PLACES, subject.word)][:2]:
         image, layer, side = _posed(thing, rng), Image.new("RGBA", sheet.size), -side
         if thing.kind == "hat":

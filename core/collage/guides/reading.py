@@ -25,7 +25,7 @@ Link = Literal["beside", "on", "in", "over", "under", "among", "holding"]
 # How the subject stands to what is named next. Any other verb means that it holds it.
 _LINKS: dict[str, Link] = {
     "on": "on", "onto": "on", "upon": "on", "atop": "on", "riding": "on", "crossing": "on", "climbing": "on",
-    "in": "in", "inside": "in", "into": "in",
+    "off": "over", "in": "in", "inside": "in", "into": "in",
     "over": "over", "above": "over", "under": "under", "beneath": "under", "below": "under", "among": "among",
     "amongst": "among", "amid": "among", "through": "among", "between": "among", "with": "beside", "and": "beside",
     "by": "beside", "beside": "beside", "near": "beside", "at": "beside", "chasing": "beside", "watching": "beside",
@@ -50,6 +50,7 @@ _NOT_SUBJECTS = {
 _PARTS = {"face", "head", "portrait"}  # after a thing's name, or before it with "of", these mean its face
 _VESSELS = {"bowl", "basket", "vase", "bucket", "jug"}
 _CLOTHES = {"coat", "raincoat", "dress", "jacket", "jumper", "sweater", "shirt", "cloak", "suit", "cardigan"}
+_ITS_OWN = {"shell", "glasses", "eye", "eyes", "mouth", "lips", "hand", "hands", "horn", "horns", "feathers", "leaves"}
 _CLASSES = {"cactus", "plant", "flower", "tree", "mushroom", "bird", "fish", "dog", "puppy"}
 _CROWDS = {"people", "crowd", "children", "cattle"}
 _REWORDED = {
@@ -128,7 +129,8 @@ def read(prompt: str, clip: Callable[[], Clip] | None) -> Reading:
             is_scene = scenic > _SCENIC or any(map(_is_a_setting, head.words))
     if subject and clothes:
         subject = subject._replace(colour=_colour(clothes[0].words) or subject.colour)
-    others = [thing for each in rest if each not in clothes and (thing := _thing(each))]
+    apart = [each for each in rest if each not in clothes and not (subject and each.words[-1] in _ITS_OWN)]
+    others = [thing for each in apart if (thing := _thing(each))]
     return Reading(subject, others, place, sky, is_scene or bool(subject and (place or sky)), season)
 
 
@@ -137,8 +139,8 @@ def _subject_first(phrases: list[_Phrase], text: str) -> list[_Phrase]:
     if len(phrases) < 2 or not (thing := _thing(phrases[1])):
         return phrases
     first, second, *rest = phrases
-    if first.words[-1] in _VESSELS and f"{first.words[-1]} of " in text and thing.many:
-        return [second, first._replace(link="in"), *rest]
+    if first.words[-1] in _VESSELS and f"{first.words[-1]} of " in text:  # soup is drawn in a bowl already
+        return [second, first._replace(link="in"), *rest] if thing.many else [second]
     if first.words[-1] in _PARTS:
         return [second._replace(words=[*(word for word in second.words if word not in _PARTS), "face"]), *rest]
     return phrases

@@ -31,6 +31,7 @@ _HERO, _HERO_FOOT = 0.62, {"sky": 0.68, "swimmer": 0.8, "landmark": 0.86}  # the
 _MOST_THINGS = 5
 _CLEARANCE = 0.25  # scenery makes way for a named thing that is nearer than this share of their two heights
 _WOODED = [PLACES[word] for word in ("forest", "jungle", "orchard", "snow", "camp", "lake", "mountain")]
+_SHORE = GRASS._replace(skyline=0.84, hilliness=0.02)  # for a subject that can't stand on water
 _FOREGROUND = 0.82  # where it starts
 _FAR_OFF = {"peak", "fall", "cliff"}  # part of the backdrop
 _APART, _HALO = 0.3, 0.45  # the least distance in colour from a prop to what is behind it; how far that then gives way
@@ -63,6 +64,8 @@ def scene(reading: Reading, canvas: Size, rng: np.random.Generator) -> tuple[Gui
     scenery = [each for each in scenery if isinstance(each, Band) or not _in_the_way(each, named, place)]
     scenery = [_in_season(each, reading.season, rng) for each in scenery] if reading.season else scenery
     bands = [each for each in scenery if isinstance(each, Band)]
+    if hero and hero.kind in ("walker", "small", "plant") and bands and bands[-1].water:
+        scenery.append(_SHORE)
     back = _gradient(canvas, 0, min((band.skyline for band in bands), default=1.0), sky.top, sky.horizon)
     front = Image.new("RGBA", back.size)
     far = [*lights, *(each for each in scenery if isinstance(each, Band) or each.word in _FAR_OFF)]
