@@ -45,7 +45,7 @@ class Sampler:
         self.tilt = _UPRIGHT if upright else math.pi
         self.fair_share = 1 / len(task.cutouts) if task.any_colour else max(_FAIR_SHARE, 3 / len(task.cutouts))
         # A drawing may need much of one colour. A picture has no such excuse.
-        self.most_share = self.fair_share if task.has_target else math.inf
+        self.most_share = self.fair_share if task.has_target or task.any_colour else math.inf
         self._map, self._stock = (each.to(device) for each in _stock(task.cutouts, task.regions))
 
     def uniform(self, *shape: int) -> Tensor:
