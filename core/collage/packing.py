@@ -275,7 +275,9 @@ class Packer:
 
     def _shares(self) -> Tensor:
         """`[S]`: each cut-out's part in the collage, by number or by area."""
-        return torch.maximum(self._uses / max(self._expected, 1), self._shown / self._inside.sum())
+        by_number = self._uses / max(self._expected, 1)
+        # Whole photographs take turns, whatever their sizes.
+        return by_number if self._sampler.task.any_colour else by_number.maximum(self._shown / self._inside.sum())
 
     def _prices(self, row: int, place: complex, radius: float) -> Tensor:
         """`[S]`: for being common, and for having a twin nearby."""
