@@ -32,7 +32,7 @@ _WANDER, _OVERSIZE, _MOST_OVERSIZE = (
     1.15,
 )  # in such radii: a centre's stray; a piece's size, and the largest's
 _HUE = 1.4  # how much it counts beside tone, which can still be mended after a cut-out is chosen
-_UNDERNEATH = 0.15  # the share of pieces that close gaps
+_UNDERNEATH = 0.13  # the share of pieces that close gaps
 _FOR_FEATURES = 0.65  # one size smaller than the rest is kept for features
 _ALWAYS_LAID = 600  # pieces, even after a stop: they take a second or two, and fewer make no picture
 _AT_ONCE = 6  # places taken from one survey
@@ -47,7 +47,7 @@ _PATIENCE, _PARDON = 25, 3  # packing ends after so many places gain nothing; ea
 _FEATURE, _RESERVE = 0.6, 1.3  # the focus that marks a feature, and how much more of a cut-out those may use
 _LEAST_GAIN = 0.1  # times the square of the smallest radius; a piece that gains less is clutter
 _BARE = 0.07  # the share of a shape that the pieces underneath can be left to fill
-_VISIBLE = 0.72  # the share of a piece under which it starts to be buried
+_VISIBLE = 0.76  # the share of a piece under which it starts to be buried
 _NEARLY = 0.005  # in squared error for each pixel: how much worse than a piece its runner-up may be
 
 
