@@ -10,12 +10,13 @@ from torch import Tensor
 from comfyui_atelier import core
 from comfyui_atelier.core.imaging.pictures import blur, cover, from_image, luma, opaque, output_size, to_image
 from comfyui_atelier.core.imaging.samples import sample
+from comfyui_atelier.core.painting.media import TRADITIONAL
+from comfyui_atelier.core.painting.styles import STYLES
 from comfyui_atelier.core.render.artworks import render_image
 from comfyui_atelier.core.render.view import View
 
 ROOT = Path(__file__).parents[1]
-RESULTS = ROOT / "build" / "benchmarks"  # left by the collage benchmarks
-FREE_ARTIST = Path(__file__).parent / "ink-free.safetensors"  # trained as weights/README.md says
+RESULTS = ROOT / "build" / "benchmarks"
 
 
 def sheet(name: str, cells: list[tuple[str, Tensor]], columns: int, size: tuple[int, int]) -> None:
@@ -29,11 +30,6 @@ def sheet(name: str, cells: list[tuple[str, Tensor]], columns: int, size: tuple[
         )
         page.paste(cell, (index % columns * (width + gap), index // columns * (height + gap)))
     page.save(ROOT / "docs" / "pictures" / f"{name}.jpg", quality=88)
-
-
-def thumbnail(template: str, *pictures: Tensor) -> None:
-    strips = [cover(picture, (400, 400)).chunk(len(pictures), 3)[index] for index, picture in enumerate(pictures)]
-    to_image(torch.cat(strips, 3)).save(ROOT / "workflows" / f"{template}.jpg", quality=85)
 
 
 def photograph(data: Path, name: str) -> Tensor:
@@ -59,7 +55,7 @@ def media(data: Path) -> None:
     }
     for name, (subject, x, y) in subjects.items():
         subject = cover(subject, (min(subject.shape[2:]),) * 2)
-        artworks = {medium: core.paint(subject, core.load_artist(medium)) for medium in core.MEDIA}
+        artworks = {medium: core.paint(subject, core.load_artist(medium)) for medium in TRADITIONAL}
         paintings = [(medium, core.render_artwork(artwork, 1280)) for medium, artwork in artworks.items()]
         sheet(name, [("photograph", subject), *paintings], 3, (640, 640))
         details = [(medium, detail(artworks[medium], 2048, x, y, 480)) for medium in list(artworks)[:4]]
@@ -126,18 +122,35 @@ def controls(data: Path) -> None:
         sheet(name, list(pictures.items()), 3, (640, 640))
 
 
+def styles(data: Path) -> None:
+    dog = cover(photograph(data, "dog"), (576, 576))
+    cells = [(name, painted(dog, core.load_artist(name), size=900)) for name in STYLES]
+    sheet("styles", [("photograph", dog), *cells], 4, (440, 440))
+
+
 def learned(data: Path) -> None:
-    subject, ink = cover(photograph(data, "dog"), (576, 576)), core.load_artist("ink")
-    free = core.load_artist(FREE_ARTIST)
-    artists = {"classic technique": core.Artist(ink.medium), "shipped artist": ink, "trained at a low beta": free}
-    sheet("learned", [(label, painted(subject, artist, size=1200)) for label, artist in artists.items()], 3, (600, 600))
+    subjects = from_image(sample("astronaut"))[..., :400, 30:430], cover(from_image(sample("cat")), (400, 400))
+    cells = []
+    for number, name in enumerate(STYLES):
+        subject, artist = subjects[number // 2 % 2], core.load_artist(name)
+        trained = painted(subject, artist, size=768)
+        classic = painted(subject, core.Artist(artist.medium), size=768)
+        cells += [(f"{name}: classic", classic), ("trained", trained), ("decoded", core.decode(trained, artist))]
+    sheet("learned", cells, 6, (290, 290))
+
+
+def invented(data: Path) -> None:
+    """It takes 15 minutes, unless the artists are already in build/benchmarks."""
+    artists = [core.invent(RESULTS / f"seed-{seed}.safetensors", core.TrainSettings(seed=seed)) for seed in range(5)]
+    dog = cover(photograph(data, "dog"), (576, 576))
+    sheet("invented", [(f"seed {n}", painted(dog, each, size=768)) for n, each in enumerate(artists)], 5, (360, 360))
 
 
 def inspirations(data: Path) -> None:
     subject, oil = cover(photograph(data, "dog"), (512, 512)), core.load_artist("oil")
     textures = [from_image(sample(name)) for name in ("gravel", "brick", "grass")] + [photograph(data, "waves")]
     dreams = [core.imagine(subject, each, core.ImagineSettings(effort="draft", scale=1.5)) for each in textures]
-    paintings = [painted(dream, oil, strokes=6000, size=1000) for dream in dreams]
+    paintings = [core.render_artwork(core.paint(subject, oil, imagination=dream), 1000) for dream in dreams]
     rows = ("inspiration", textures), ("imagination", dreams), ("painting", paintings)
     sheet("inspirations", [(label, picture) for label, pictures in rows for picture in pictures], 4, (440, 440))
 
@@ -150,13 +163,13 @@ def banner(data: Path) -> None:
     )
     cells = [
         (medium, painted(cover(subject, (768, 768)), core.load_artist(medium), size=960))
-        for subject, medium in zip(subjects, ("oil", "watercolour", "ink"), strict=True)
+        for subject, medium in zip(subjects, ("oil", "watercolour", "poster"), strict=True)
     ]
     collage = opaque(core.render_artwork(core.make_collage(None, core.CollageSettings(prompt="a peacock")).artwork))
     sheet("banner", [*cells, ("a collage of a peacock", collage)], 4, (480, 480))
 
 
-PARTS = {part.__name__: part for part in (media, controls, learned, inspirations, banner)}
+PARTS = {part.__name__: part for part in (media, controls, styles, learned, invented, inspirations, banner)}
 
 if __name__ == "__main__":
     for name in sys.argv[2:] or PARTS:

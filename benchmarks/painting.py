@@ -1,6 +1,5 @@
 """Painting: fidelity for time, and whether the artists and decoders have learned anything."""
 
-import functools
 import statistics
 import tempfile
 from pathlib import Path
@@ -10,16 +9,12 @@ from measuring import at_most, photographs, row, seconds, square, timed
 from torch import Tensor
 
 from comfyui_atelier import core
-from comfyui_atelier.core.imaging.pictures import blur, resize
+from comfyui_atelier.core.imaging.pictures import blur
 from comfyui_atelier.core.imaging.samples import sample
 from comfyui_atelier.core.objectives.pixels import psnr
-from comfyui_atelier.core.painting.loss import PaperLoss
-from comfyui_atelier.core.painting.networks import Decoder
-from comfyui_atelier.core.painting.tones import in_key
 
 CPU = core.Studio("cpu")
 # Trained as weights/README.md says, and not shipped.
-CLASSIC_DECODER = Path(__file__).parent / "ink-classic.safetensors"
 
 
 def painted(subject: Tensor, artist: core.Artist, **settings: object) -> Tensor:
@@ -82,7 +77,7 @@ def decoder_error(artist: core.Artist, paintings: list[Tensor], subjects: list[T
     return float((core.decode(torch.cat(paintings), artist, studio=CPU) - torch.cat(subjects)).abs().mean())
 
 
-def styles(data: Path, _: float) -> None:
+def decoders(data: Path, _: float) -> None:
     subjects = photographs(data)
     for name in core.MEDIA:
         artist = core.load_artist(name)
@@ -93,20 +88,3 @@ def styles(data: Path, _: float) -> None:
             ("each", statistics.mean(map(best_blur_and_colour_map, paintings, subjects))),
         ):
             row(f"`{name}` decoder's error", f"{ours:.4f}", f"{theirs:.4f}, fitted to {fitted_to}", ours < theirs)
-
-    def loss(artist: core.Artist) -> float:
-        side, decoder = round(Decoder.SPACING * artist.medium.strokes**0.5), artist.on(CPU)[1]
-        decoder, some = functools.partial(decoder, medium=artist.medium), subjects[::4]
-        small = [resize(subject, (side, side)) for subject in some]
-        judges = (PaperLoss(subject, in_key(subject, artist.medium), artist.medium, 1.0) for subject in small)
-        return statistics.mean(
-            float(judge(painted(s, artist, size=side), decoder).loss) for judge, s in zip(judges, some, strict=True)
-        )
-
-    shipped, classic = loss(core.load_artist("ink")), loss(core.load_artist(CLASSIC_DECODER))
-    row(
-        "the paper's loss, `ink`, refined",
-        f"{shipped:.3f}",
-        f"under the classic technique's {classic:.3f}",
-        shipped < classic,
-    )

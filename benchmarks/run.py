@@ -17,6 +17,7 @@ import looks
 import painting
 import polishing
 import renderer
+import styles
 import torch
 import video
 from measuring import yardstick
@@ -24,7 +25,9 @@ from measuring import yardstick
 SECTIONS = {
     "renderer": renderer.run,
     "painting": painting.run,
-    "styles": painting.styles,
+    "decoders": painting.decoders,
+    "invention": styles.invention,
+    "inventing": styles.inventing,
     "polishing": polishing.run,
     "likeness": looks.likeness,
     "proof": looks.proof,

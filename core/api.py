@@ -19,7 +19,9 @@ from .painting.media import MEDIA
 from .painting.painter import paint
 from .painting.revising import revise
 from .painting.scans import with_brushes
-from .painting.settings import DecodeSettings, PaintSettings, ReviseSettings
+from .painting.settings import DecodeSettings, PaintSettings, ReviseSettings, SheetSettings
+from .painting.sheet import style_sheet
+from .painting.training.invention import invent
 from .painting.training.photographs import Photographs
 from .painting.training.run import train
 from .painting.training.settings import TrainSettings
@@ -47,6 +49,7 @@ __all__ = [
     "Photographs",
     "RenderSettings",
     "ReviseSettings",
+    "SheetSettings",
     "Studio",
     "TimelapseSettings",
     "TrainSettings",
@@ -59,6 +62,7 @@ __all__ = [
     "format_named",
     "grid_regions",
     "imagine",
+    "invent",
     "load_artist",
     "load_artwork",
     "load_picture",
@@ -69,6 +73,7 @@ __all__ = [
     "revise",
     "save_artwork",
     "save_picture",
+    "style_sheet",
     "train",
     "with_brushes",
 ]  # fmt: skip

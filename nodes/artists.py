@@ -6,7 +6,9 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
-from ..core.painting.media import DEFAULT_MEDIUM, medium_named
+from ..core.painting.media import DEFAULT_MEDIUM, NEW
+from ..core.painting.palettes import palette_of
+from ..core.painting.training.invention import PALETTE_COLOURS, medium_by_name, medium_to_train
 from ..core.runtime.batches import paired
 from . import folders, sockets
 from .base import Node, read, widgets
@@ -36,22 +38,28 @@ class LoadArtist(Node):
 
 
 class TrainArtist(Node):
-    """Invents a style from your own photographs. Cancel keeps a checkpoint, and running again resumes it."""
+    """Invents a new style in three minutes. Cancel keeps a checkpoint, and running again resumes it."""
+
+    aliases = ("invent a style", "new style")
 
     @classmethod
     def define_schema(cls) -> io.Schema:
+        folder = "A folder of photographs, or drop them on this node. With none, built-in ones are used."
+        colours = "The style's colours, such as 'navy #fa0'. Empty lets the seed choose."
         return cls.schema(
             "painting",
             inputs=[
                 io.String.Input("name", default="my-artist", tooltip="Its name in LoadArtist."),
-                io.Combo.Input("folder", [_NO_FOLDER, *folders.picture_folders()], tooltip="A folder of photographs."),
-                style_choice("style", "The medium to train in."),
+                io.Combo.Input("folder", [_NO_FOLDER, *folders.picture_folders()], tooltip=folder),
+                style_choice("style", f"The medium to train in. {NEW} invents one from the seed.", default=NEW),
                 io.Image.Input(
                     "images", optional=True, tooltip="Photographs of any sizes, beside those in the folder."
                 ),
                 MEDIUM.Input("medium", optional=True, tooltip="Overrides style."),
                 *widgets(core.TrainSettings),
                 ARTIST.Input("start", optional=True, tooltip="An artist whose weights a new training begins with."),
+                io.String.Input("colours", default="", optional=True, tooltip=colours),
+                io.Image.Input("palette_image", optional=True, tooltip="Take the colours from this picture instead."),
             ],
             outputs=[ARTIST.Output("artist", is_output_list=True)],
             is_input_list=True,  # a list of images is one set of photographs
@@ -80,10 +88,12 @@ class TrainArtist(Node):
         if folder != _NO_FOLDER:
             chosen = folders.pick(folders.picture_folders(), folder, "folder")
             found = [*found, core.Photographs.from_folder(chosen, studio=studio)]
-        if not found:
-            raise core.AtelierError("Training needs photographs: choose a folder, or connect images.")
-        medium = inputs.get("medium") or medium_named(inputs.get("style", DEFAULT_MEDIUM))
-        artist = core.train(sum(found[1:], found[0]), medium, path, settings, start=inputs.get("start"), studio=studio)
+        palette, colours = inputs.get("palette_image"), inputs.get("colours", "")
+        colours = colours if palette is None else palette_of(sockets.batch(palette), PALETTE_COLOURS)
+        medium = inputs.get("medium") or medium_by_name(inputs.get("style"), colours, photographs=bool(found))
+        medium, parent = medium_to_train(medium, colours, settings.seed)
+        photographs = sum(found[1:], found[0]) if found else core.Photographs.built_in()
+        artist = core.train(photographs, medium, path, settings, start=inputs.get("start") or parent, studio=studio)
         if artist.file and artist.file != path:
             studio.show_text(f"Another artist took this name meanwhile, so this one is {artist.file.name}.")
         return artist

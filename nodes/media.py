@@ -8,6 +8,7 @@ from .. import core
 from ..core.painting.media import DEFAULT_MEDIUM, medium_named
 from ..core.painting.palettes import palette_of
 from ..core.painting.scans import with_brushes
+from ..core.painting.settings import with_inks
 from ..core.runtime.batches import paired
 from . import sockets
 from .base import Node, read, widgets
@@ -22,6 +23,7 @@ _MEDIUM_WIDGETS = (
     "fray", "dryness", "rim", "relief", "light", "grain", "distance", "goal", "wilfulness", "compositor", "mixing",
     "support", "resolution", "softness", "impasto", "underpainting", "emphasis", "margin", "clarity", "angles",
     "freedom", "stroke_price", "ink_price", "blur", "noise", "colour_blindness", "tone_blindness", "resemblance",
+    "inks",
 )  # fmt: skip
 
 
@@ -81,7 +83,8 @@ class Medium(Node):
         given = {name: value for name, value in based_on.items() if value is not None}
         medium = read(core.Medium, dict(medium_named(given["based_on"])) | given)
         if palette_image is not None:
-            medium = medium.but(palette=palette_of(sockets.batch(palette_image), palette_size))
+            colours = palette_of(sockets.batch(palette_image), palette_size)
+            medium = with_inks(medium, colours) if medium.freedom else medium.but(palette=colours)
         return io.NodeOutput(medium)
 
 

@@ -29,6 +29,8 @@ def brush_controls(settings: type[core.PaintSettings]) -> list[Any]:
     """The inputs that say how to paint, for a picture and for a video."""
     style = "A shipped artist, or the paper's hard-coded technique. auto follows the medium, or is oil."
     angle = "Strokes run at this angle, in degrees anticlockwise from level. -1 follows the subject."
+    made = {widget.id: widget for widget in widgets(settings)}
+    inks = made.pop("inks")  # saved workflows hold widgets by position, and it came after angle
     return [
         style_choice("style", style, CLASSIC, default=_AUTO),
         ARTIST.Input("artist", optional=True, tooltip="Overrides style."),
@@ -38,8 +40,9 @@ def brush_controls(settings: type[core.PaintSettings]) -> list[Any]:
         ARTWORK.Input("over", optional=True, tooltip="An artwork to paint over."),
         invert_switch("mask"),
         invert_switch("focus"),
-        *widgets(settings),
+        *made.values(),
         number("angle", -1, 180, default=-1, optional=True, advanced=True, tooltip=angle),
+        inks,
         io.Image.Input("direction", optional=True, tooltip="Strokes follow its lines. Overrides angle."),
         io.Image.Input("paper", optional=True, tooltip="A scan of paper or canvas to paint on."),
     ]
@@ -70,7 +73,11 @@ class BrushArtist(Node):
     def define_schema(cls) -> io.Schema:
         return cls.schema(
             "painting",
-            inputs=[io.Image.Input("subject", tooltip="The picture to paint."), *brush_controls(core.PaintSettings)],
+            inputs=[
+                io.Image.Input("subject", tooltip="The picture to paint."),
+                *brush_controls(core.PaintSettings),
+                io.Image.Input("imagination", optional=True, tooltip="Strokes follow its rhythm. Faces stay clear."),
+            ],
             outputs=[io.Image.Output("image"), ARTWORK.Output("artwork"), ARTIST.Output("artist")],
         )
 
@@ -78,7 +85,10 @@ class BrushArtist(Node):
     def run(cls, studio: HostStudio, subject: Any, **inputs: Any) -> io.NodeOutput:
         settings = read(core.PaintSettings, inputs)
         artist, batches = artist_and_batches(settings, inputs)
-        batches = {"subject": sockets.pictures(subject)} | batches
+        batches = {
+            "subject": sockets.pictures(subject),
+            "imagination": sockets.pictures(inputs.get("imagination")),
+        } | batches
         made = [
             core.paint(artist=artist, settings=settings, **dict(zip(batches, each, strict=True)), studio=part)
             for part, *each in paired(studio, *batches.values())
@@ -87,10 +97,26 @@ class BrushArtist(Node):
         return io.NodeOutput(image, Artworks(tuple(made)), artist.with_medium(last_medium(made[0]) or artist.medium))
 
 
-class RevisePainting(Node):
-    """Changes a painting's light, relief, grain or ground at once. No stroke moves."""
+class StyleSheet(Node):
+    """Paints a photograph small in every shipped style, as a labelled sheet to choose from."""
 
-    aliases = ("relight", "impasto", "background colour")
+    aliases = ("compare styles", "contact sheet", "all styles")
+
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        inputs = [io.Image.Input("subject", tooltip="The picture to paint."), *widgets(core.SheetSettings)]
+        return cls.schema("painting", inputs=inputs, outputs=[io.Image.Output("image")])
+
+    @classmethod
+    def run(cls, studio: HostStudio, subject: Any, **inputs: Any) -> io.NodeOutput:
+        settings, subjects = read(core.SheetSettings, inputs), paired(studio, sockets.pictures(subject))
+        return io.NodeOutput(sockets.image([core.style_sheet(each, settings, studio=part) for part, each in subjects]))
+
+
+class RevisePainting(Node):
+    """Changes a painting's light, relief, grain, ground or inks at once. No stroke moves."""
+
+    aliases = ("relight", "impasto", "background colour", "recolour")
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -126,4 +152,4 @@ class Decoder(Node):
         return io.NodeOutput(sockets.image([core.decode(sockets.batch(painting), artist, settings, studio=studio)]))
 
 
-NODES = [BrushArtist, RevisePainting, Decoder]
+NODES = [BrushArtist, StyleSheet, RevisePainting, Decoder]

@@ -41,6 +41,7 @@ def register(nodes: Iterable[type[Node]]) -> None:
     routes.post("/atelier/stop/{node}")(_answering(lambda body, node: stopping.stop(node, _parsed(_Stop, body).jobs)))
     routes.post("/atelier/latest")(_answering(_take_latest))
     routes.post("/atelier/patches/{folder}/{name:[^/]+}")(_answering(uploads.add_patches))
+    routes.post("/atelier/photographs/{folder}/{name:[^/]+}")(_answering(uploads.add_photograph))
     routes.post("/atelier/artworks/{name:[^/]+}")(_answering(uploads.add_artwork))
     routes.post("/atelier/snapshots")(_answering(uploads.add_snapshot))
     snapshot = "/atelier/snapshots/{name}"

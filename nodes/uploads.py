@@ -12,15 +12,22 @@ from ..core.files.images import list_images
 from ..core.files.writing import save_new
 from . import folders
 
-_DROPPED = "atelier-patches"
-
 
 def add_patches(data: bytes, folder: str, name: str) -> str:
     """Gives the folder as PatchLibrary lists it."""
-    path = folders.new_input(_DROPPED, folder, name)
-    _try_reading(data, name, _read_patches)
+    return _add_to_folder(data, "atelier-patches", folder, name, _read_patches)
+
+
+def add_photograph(data: bytes, folder: str, name: str) -> str:
+    """Gives the folder as TrainArtist lists it."""
+    return _add_to_folder(data, "atelier-photographs", folder, name, _read_photograph)
+
+
+def _add_to_folder(data: bytes, root: str, folder: str, name: str, read: Callable[[Path], object]) -> str:
+    path = folders.new_input(root, folder, name)
+    _try_reading(data, name, read)
     save_new(data, path)
-    return f"{_DROPPED}/{folder}"
+    return f"{root}/{folder}"
 
 
 def add_artwork(data: bytes, name: str) -> str:
@@ -43,11 +50,20 @@ def add_snapshot(text: bytes) -> str:
 
 
 def _read_patches(path: Path) -> None:
+    _check_listed(path, also=".npy")
+    core.Library.from_folder(path.parent)
+
+
+def _read_photograph(path: Path) -> None:
+    _check_listed(path)
+    core.Photographs.from_folder(path.parent)
+
+
+def _check_listed(path: Path, **options: str) -> None:
     try:
-        list_images(path.parent, also=".npy")
+        list_images(path.parent, **options)
     except core.AtelierError:
         raise core.AtelierError(f"{path.name} is not a picture.") from None
-    core.Library.from_folder(path.parent)
 
 
 def _try_reading(data: bytes, name: str, read: Callable[[Path], object]) -> None:

@@ -52,7 +52,7 @@ def painted(cpu):
     """Paints the cat quickly. Keywords are `paint`'s own, or else its settings."""
 
     def paint_with(artist="oil", subject=None, **given):
-        inputs = {name: given.pop(name) for name in ("focus", "mask", "over", "direction", "paper") if name in given}
+        inputs = {name: given.pop(name) for name in list(given) if name not in PaintSettings.model_fields}
         artist = load_artist(artist) if isinstance(artist, str) else artist
         settings = PaintSettings(**{"strokes": 300, "effort": "instant"} | given)
         return paint(making.photo() if subject is None else subject, artist, settings, **inputs, studio=cpu)

@@ -32,6 +32,7 @@ def collage(prompt):
 JOBS = {
     "oil": painting("oil"),
     "flat": painting("flat"),
+    "contour": painting("contour"),
     "decode": lambda picture, studio: core.decode(picture, core.load_artist("oil"), studio=studio),
     "dirdist": lambda picture, studio: core.compare(picture, making.photo(), studio=studio).fields,
     "imagine": lambda picture, studio: core.imagine(
@@ -66,7 +67,7 @@ def test_an_awkward_picture_gives_a_clean_one(job, picture, cpu):
     assert result.dtype == torch.float32 and result.min() >= 0 and result.max() <= 1
 
 
-@pytest.mark.parametrize("job", [job for job in JOBS if job not in ("flat", "prompted collage")])
+@pytest.mark.parametrize("job", [job for job in JOBS if job not in ("flat", "contour", "prompted collage")])
 def test_bytes_and_a_pil_image_give_what_floats_give(job, cpu):
     image = to_image(CAT)
     floats = making.from_image(image)

@@ -2,7 +2,7 @@
 import { app } from "../../scripts/app.js";
 import { element } from "./editor/dom.js";
 import { foldAdvanced } from "./graph/advanced.js";
-import { acceptArtworks, acceptPatches } from "./graph/drops.js";
+import { acceptArtworks, acceptPatches, acceptPhotographs } from "./graph/drops.js";
 import { editorWidget, watchEditors } from "./graph/editors.js";
 import { keepListing, watchListings } from "./graph/listings.js";
 import { hideUndrawableFiles, showSavedFiles, showText } from "./graph/results.js";
@@ -16,7 +16,7 @@ const ADDITIONS = {
   AtelierSaveArtwork: showSavedFiles,
   AtelierLoadArtwork: acceptArtworks,
   AtelierLoadArtist: (node) => keepListing(node, "name"),
-  AtelierTrainArtist: (node) => keepListing(node, "folder"),
+  AtelierTrainArtist: acceptPhotographs,
   AtelierPatchLibrary: acceptPatches,
   AtelierCollageEditor: (node) => node.setSize([620, 680]),
 };

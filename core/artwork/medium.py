@@ -76,6 +76,7 @@ class StrokeLimits(Settings):
     fade: float = _advanced(1.0, "How far the paint can thin out from one end or side to the other.", 0, 1)
     impasto: float = _advanced(0.0, "How much thicker the paint is in the lights than in the darks and on skin.", 0, 1)
     palette: PaletteText = setting("", "The only colours allowed, such as 'navy #fa0'. Empty allows all.")
+    inks: PaletteText = _advanced("", "Colours that the palette's are swapped for, dark for dark and light for light.")
     broken_colour: float = _advanced(0.0, "Random variation of colour from stroke to stroke.", 0, 1)
     wilfulness: float = _advanced(
         50.0, "How far the artist can overrule the subject's directions. Edges count 1.", 0, 50

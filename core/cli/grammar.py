@@ -10,8 +10,8 @@ from ..collage.library.settings import LibrarySettings
 from ..collage.settings import CollageSettings
 from ..export.settings import ExportSettings
 from ..imagination.settings import ImagineSettings
-from ..painting.media import CLASSIC, DEFAULT_MEDIUM, MEDIA
-from ..painting.settings import DecodeSettings, PaintSettings, ReviseSettings
+from ..painting.media import CLASSIC, MEDIA, NEW
+from ..painting.settings import DecodeSettings, PaintSettings, ReviseSettings, SheetSettings
 from ..painting.training.settings import TrainSettings
 from ..runtime.settings import british
 from ..video.settings import AnimateSettings
@@ -52,9 +52,10 @@ def _painting(commands: Commands) -> None:
     add_subjects(one, "IMAGE", several=True)
     add_picture_and_artwork(one, "OUT.png|DIR")
     add_files(one, focus="White on what should be painted from close by.", mask="White where paint belongs.")
+    add_files(one, imagination="The subject as `imagine` made it. Strokes follow its rhythm.")
     _add_materials(one)
 
-    about = "Change a saved painting's light, relief, grain or ground."
+    about = "Change a saved painting's light, relief, grain, ground or inks."
     one = add_command(commands, "revise", about, ReviseSettings, "painting")
     add_picture_and_artwork(one)
 
@@ -63,10 +64,18 @@ def _painting(commands: Commands) -> None:
     add_result(one, Output.PICTURE, "OUT.png")
     _add_artist(one)
 
-    about = "Invent a style from a folder of photographs. Run it again to resume; sample paintings go beside it."
-    one = add_command(commands, "train", about, TrainSettings, "photo_dir")
+    about = "Paint a photograph small in every shipped style, as a labelled sheet."
+    one = add_command(commands, "styles", about, SheetSettings, "image")
+    add_result(one, Output.PICTURE, "OUT.png")
+
+    about = "Invent a style, or train an artist in a medium. Run it again to resume; sample paintings go beside it."
+    one = add_command(commands, "train", about, TrainSettings)
+    one.add_argument("photo_dir", type=path, nargs="?", metavar="PHOTO_DIR", help="Without it, built-in ones are used.")
     add_result(one, Output.ARTIST, "OUT.safetensors")
-    _add_medium(one, DEFAULT_MEDIUM)
+    _add_medium(one, f"{NEW} invents one, and is the default unless you give photographs and no colours. Or ")
+    either = one.add_mutually_exclusive_group()
+    either.add_argument("--colours", default="", metavar="C", help="The style's colours, such as 'navy #fa0'.")
+    either.add_argument("--palette", type=path, metavar="IMAGE", help="A picture to take its colours from.")
     about = "A shipped or trained artist whose weights a new training begins with."
     one.add_argument("--start", type=_name_or_path, metavar="NAME|PATH", help=about)
 
@@ -142,7 +151,7 @@ def _render(commands: Commands) -> None:
 
 
 def _name_or_path(text: str) -> str | Path:
-    return british(text) if british(text) in (*MEDIA, CLASSIC) else path(text)
+    return british(text) if british(text) in (*MEDIA, CLASSIC, NEW) else path(text)
 
 
 def _degrees_or_path(text: str) -> float | Path:
@@ -166,9 +175,9 @@ def _add_materials(one: ArgumentParser) -> None:
     _add_artist(one)
 
 
-def _add_medium(one: ArgumentParser, default: str | None = None) -> None:
-    about = f"{', '.join(MEDIA)}, or a JSON file of a medium's settings."
-    one.add_argument("--medium", type=_name_or_path, default=default, metavar="NAME|JSON", help=about)
+def _add_medium(one: ArgumentParser, also: str = "") -> None:
+    about = f"{also}{', '.join(MEDIA)}, or a JSON file of a medium's settings."
+    one.add_argument("--medium", type=_name_or_path, metavar="NAME|JSON", help=about)
 
 
 def _add_artist(one: ArgumentParser) -> None:

@@ -42,11 +42,17 @@ class Face(NamedTuple):
     votes: int = 0  # windows that agree on it
 
 
-def find_faces(picture: Tensor) -> list[Face]:
-    """The faces in one picture, the surest first. Now and then something else is taken for one."""
+def find_faces(picture: Tensor, likely: Tensor | None = None) -> list[Face]:
+    """The faces in one picture, the surest first. Now and then something else is taken for one.
+
+    `likely` is a mask of where they may be, which saves searching the rest.
+    """
     size = size_of(picture)
     grey = to_image(luma(resize(picture, scaled(size, _SIDE / math.sqrt(math.prod(size))))))
-    proposals = [face for search in _SEARCHES for face in _proposals(grey, *search)]
+    box = (0, 0, *grey.size) if likely is None else to_image(likely).resize(grey.size).getbbox()
+    if box is None:
+        return []
+    proposals = [face for search in _SEARCHES for face in _proposals(grey, box, *search)]
     proposals.sort(key=lambda face: -face.side)
     looked_at = (_checked(grey, each) for each in proposals[:_MOST_PROPOSALS])
     kept: list[Face] = []
@@ -58,12 +64,15 @@ def find_faces(picture: Tensor) -> list[Face]:
     return kept[:_MOST_FACES]
 
 
-def _proposals(grey: Image.Image, degrees: float, scale: float, stride: int) -> Iterator[Face]:
-    small = grey.resize(scaled(grey.size, scale), Image.Resampling.BILINEAR)
+def _proposals(grey: Image.Image, box: tuple[int, ...], degrees: float, scale: float, stride: int) -> Iterator[Face]:
+    left, top, right, bottom = box
+    small = grey.resize(
+        scaled((right - left, bottom - top), scale), Image.Resampling.BILINEAR, (left, top, right, bottom)
+    )
     turned, tilt = small.rotate(degrees, Image.Resampling.BILINEAR, expand=True, fillcolor=128), math.radians(degrees)
     for offset, side in _windows(turned, growth=1.2, stride=stride, merged=True):
-        centre = (offset * cmath.rect(1, tilt) + complex(*small.size) / 2) / max(small.size)
-        yield Face(centre.real, centre.imag, side / max(small.size), tilt)
+        centre = (offset * cmath.rect(1 / scale, tilt) + complex(left + right, top + bottom) / 2) / max(grey.size)
+        yield Face(centre.real, centre.imag, side / scale / max(grey.size), tilt)
 
 
 def _checked(grey: Image.Image, face: Face) -> Face:

@@ -75,13 +75,17 @@ class Artist:
         return networks.artist if self.paints else None, networks.decoder
 
 
-def artist_bytes(artist: Artist, checkpoint: dict[str, Tensor] | None = None) -> bytes:
-    """`checkpoint` holds what training needs in order to resume."""
+def artist_bytes(artist: Artist, checkpoint: dict[str, Tensor] | None = None, *, compact: bool = False) -> bytes:
+    """`checkpoint` holds what training needs in order to resume. `compact` halves the file, with 8-bit weights."""
     if artist.networks is None or artist.provenance is None:
         raise AtelierError("The classic technique has no weights to save.")
     tensors = {name: value.half() for name, value in artist.networks.state_dict().items()}
     if not all(value.isfinite().all() for value in tensors.values()):
         raise AtelierError("The training has diverged, so its weights are not saved: lower discriminator or realism.")
+    for name in [name for name, value in tensors.items() if compact and value.dim() > 1]:
+        rows = tensors[name].float()
+        scale = rows.abs().amax(tuple(range(1, rows.dim())), keepdim=True).clamp(min=1e-9) / 127
+        tensors[name], tensors[f"{name}.scale"] = (rows / scale).round().to(torch.int8), scale
     tensors |= {f"checkpoint.{name}": value for name, value in (checkpoint or {}).items()}
     return _CONTAINER.to_bytes(_Header(medium=artist.medium, provenance=artist.provenance), tensors)
 
@@ -92,8 +96,10 @@ def read_artist(path: Path) -> tuple[Artist, dict[str, Tensor]]:
     header, tensors = _CONTAINER.read(path)
     names = [name for name in tensors if name.startswith("checkpoint.")]
     checkpoint = {name.removeprefix("checkpoint."): tensors.pop(name) for name in names}
-    networks, weights = Networks(), {name: value.float() for name, value in tensors.items()}
+    scales = {name: tensors.pop(f"{name}.scale").float() for name in list(tensors) if f"{name}.scale" in tensors}
+    networks = Networks()
     try:
+        weights = {name: value.float() * scales.get(name, 1) for name, value in tensors.items()}
         networks.load_state_dict(weights, assign=True)
     except RuntimeError:
         raise AtelierError(f"{path.name} is damaged: its weights don't fit an artist.") from None

@@ -23,12 +23,15 @@ _FACE_RADII = (0.56, 0.74)  # of a head, across and down, in sides of its face
 _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
 _AGREED = 0.45  # how likely a head the finder must think a face, or the cascade has erred
 _HEAD_EDGE, _SURE_HEAD, _SURE_EYE = 0.7, 0.9, 0.45  # of the finder's maps
+_AROUND_A_HEAD = 3.0  # σ in px of the margin in which a face is sought
 _EYE_EDGE = 0.65  # of a head's likeliest place for an eye
 _MOST_HEADS, _LESSER_HEAD = 3, 0.08  # besides faces; one with under this share of the main one's area is background
 _SMALL_HEAD, _EYES_WEIGHT = 0.025, 0.55  # a head's share of the picture; and its eyes' claim on the strokes
 _SUBJECT_RADIUS = 0.2  # of the close-up that a picture with no face gets, as a share of the short side
 _SUBJECT_WEIGHT = 0.7  # of that close-up, beside a face's
-_LARGE_HEAD = 0.12  # of the picture; lines and dabs can't cover one twice, so only its features get a close-up
+# A style can't paint a head finely that is over this share of the picture, so only its features get a close-up. With
+# few strokes a head has half of them, and may be larger.
+_LARGE_HEAD, _FEW = (0.12, 0.35), 300
 _CONTEXT = 1.35  # a close-up is judged in a window this much larger than it, so that no stroke strays unseen
 _MOST_CLOSE_UPS = 8
 
@@ -39,6 +42,7 @@ class CloseUp(NamedTuple):
     window: Box
     area: float  # of its focus, in artwork coordinates
     weight: float  # its claim on the strokes, beside the others
+    touches: bool = False  # whether it lies within another, and needs only the finest brushes
 
 
 class _Head(NamedTuple):
@@ -80,16 +84,18 @@ def _close_ups_of(head: _Head, medium: Medium) -> list[CloseUp]:
     """A large head's strokes are too broad for its eyes, which get a close-up of their own."""
     whole, share = close_up(head.whole, head.features, medium.emphasis), head.whole.mean()
     if medium.goal == "style":  # which paints no place twice
-        return [close_up(head.features, head.eyes, medium.emphasis) if share > _LARGE_HEAD else whole]
-    return [whole, close_up(head.eyes, head.eyes, _EYES_WEIGHT * medium.emphasis)][: 1 + int(share > _SMALL_HEAD)]
+        large = share > _LARGE_HEAD[medium.strokes < _FEW]
+        return [close_up(head.features, head.eyes, medium.emphasis) if large else whole]
+    eyes = close_up(head.eyes, head.eyes, _EYES_WEIGHT * medium.emphasis)._replace(touches=True)
+    return [whole, eyes] if share > _SMALL_HEAD else [whole]
 
 
 def _heads(subject: Tensor, size: Size) -> list[_Head]:
     """People who face the camera, and then the surest of the other heads."""
     from scipy import ndimage  # which would slow the host's start
 
-    faces, (likely, eyes), heads = find_faces(subject), find_heads(subject, size), list[_Head]()
-    for face in faces:
+    (likely, eyes), heads = find_heads(subject, size), list[_Head]()
+    for face in find_faces(subject, blur((likely > _HEAD_EDGE).float(), _AROUND_A_HEAD)):
         whole, *features = (_ellipse(face, each, size) for each in ((0, 0, *_FACE_RADII), *_FEATURES))
         if (likely * whole).sum() > _AGREED * whole.sum():
             heads.append(_Head(whole, torch.stack(features).amax(0), features[0].maximum(features[1])))

@@ -16,6 +16,7 @@ from . import constraints, edges, tones
 from .attention import Attention, CloseUp
 from .goals import Painter, Stage, refined
 from .ground import underpainting
+from .inks import printed
 from .scene import Scene
 from .schedule import plan
 from .settings import LEAST_STROKES
@@ -27,7 +28,7 @@ _LEAST_FOR_ONE, _MOST_FOR_ONE, _MOST_FOR_ALL = 0.12, 0.3, 0.5  # a close-up's sh
 _SHARE_A_SIDE = 0.7  # what that gains for each unit of its side
 _ACCENT = {"over": 0.8, "glaze": 0.15}  # the amount of an unsharp mask, for an ink and for a glaze
 _ACCENT_REACH, _ACCENT_SIDE = 0.05, 2048  # its σ, in sides of the close-up, and the px that it works at
-_CLOSE_UP_PASSES = 4
+_CLOSE_UP_PASSES, _BROADEST_TOUCH = 4, 2.4  # the second in times the finest brush
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
 # And at least, for a likeness and for a style, in which much finer marks would look like another hand's.
 _FINEST_SPACING = 0.1, 0.28
@@ -59,12 +60,7 @@ def parts(medium: Medium, scene: Scene, attention: Attention, underpainted: int)
     strokes = medium.strokes - underpainted
     chosen = _shared_out(attention.close_ups, strokes, scene, medium)
     close_ups = [
-        Part(
-            _around(scene, medium, each, count),
-            medium.but(strokes=count, passes=min(medium.passes, _CLOSE_UP_PASSES)),
-            count,
-        )
-        for each, count in chosen
+        Part(_around(scene, medium, each, count), _from_close_by(medium, each, count), count) for each, count in chosen
     ]
     rest = strokes - sum(count for _, count in chosen)
     if chosen and (tones.shows_ground(medium) or tones.only_adds(medium)):
@@ -82,7 +78,7 @@ def finished(strokes: Tensor, medium: Medium, scene: Scene, attention: Attention
     """Fitted strokes as they go into an artwork."""
     for touch in (with_impasto, with_broken_colour):
         strokes = touch(strokes, medium, scene, attention.skin)
-    return constraints.snapped(strokes, medium)
+    return printed(constraints.snapped(strokes, medium), medium)
 
 
 def _shared_out(close_ups: Sequence[CloseUp], strokes: int, scene: Scene, medium: Medium) -> list[tuple[CloseUp, int]]:
@@ -100,6 +96,12 @@ def _shared_out(close_ups: Sequence[CloseUp], strokes: int, scene: Scene, medium
         for each, count in zip(close_ups, counts, strict=True)
         if count >= max(LEAST_STROKES, tones.shows_ground(medium) * each.area / scene.spacing**2)
     ]
+
+
+def _from_close_by(medium: Medium, close_up: CloseUp, count: int) -> Medium:
+    if close_up.touches:
+        return medium.but(strokes=count, passes=2, broadest=min(_BROADEST_TOUCH * medium.finest, medium.broadest))
+    return medium.but(strokes=count, passes=min(medium.passes, _CLOSE_UP_PASSES))
 
 
 def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scene:

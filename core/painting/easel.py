@@ -15,6 +15,7 @@ from ..runtime.studio import Studio
 from . import edges
 from .artist import Artist
 from .attention import Attention, attend
+from .clarity import with_clarity
 from .constraints import laid_only
 from .directions import wanted_directions
 from .goals import Painter
@@ -25,7 +26,7 @@ from .scans import with_paper
 from .scene import Scene
 from .settings import PaintSettings, medium_for
 from .subject import Subject, both
-from .tones import exposed_for_paper, fixed_ground, paper_white, with_clarity
+from .tones import exposed_for_paper, fixed_ground, paper_white
 
 _UNDER_SIDE = 1024  # px at which an artwork is seen, when it is painted over
 _LEAST_SHARE = 0.02  # of the strokes, however small the mask
@@ -79,9 +80,7 @@ class Easel:
         """Without `attention`, the subject is searched for what matters."""
         medium, settings, given = self.painter.medium, self.painter.settings, self.exposed(given)
         attention = attention or attend(given.picture, given.focus, both(given.mask, given.alpha), medium)
-        given = given._replace(
-            picture=with_clarity(given.picture, medium.clarity, attention.importance, attention.skin)
-        )
+        given = given._replace(picture=with_clarity(given.picture, medium, attention.importance, attention.skin))
         brushed, stencil = _edges(given, medium, settings, attention.skin, framed=self._over is None)
         over = scraped(self._over, given.mask) if settings.repaint else self._over
         if over is None:

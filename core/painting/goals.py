@@ -34,7 +34,7 @@ from .tones import up_to_wash
 STEPS = {
     "style": {"instant": 0, "quick": 8, "fine": 60},
     "fidelity": {"instant": 0, "quick": 100, "fine": 800},
-    "likeness": {"instant": 0, "quick": 18, "fine": 80},
+    "likeness": {"instant": 0, "quick": 16, "fine": 80},
 }
 _USUAL_PIXELS, _MOST_STEPS = 640**2, 8  # the second in times the usual
 # In `Canvas.units`: how far refining may take a stroke from where the artist put it.
@@ -51,7 +51,7 @@ _LEASHES_IN_A_RUN, _LEAST_STEP, _LONGEST_STEP = (
     0.12,
     0.2,
 )  # a step's size, as a share of the leash, follows from these
-_PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour, or be left out
+_PALETTE_LEASH = 4  # times the colour's leash, so that a stroke can reach the next colour
 _FIDELITY_STEP = PerNumber(
     place=0.16, angle=0.16, length=0.25, width=0.1, bend=0.16, wave=0.16, swell=0.08,
     colour=0.012, opacity=0.04, fade=0.08, softness=0.08,
@@ -62,6 +62,7 @@ _MOVE_EVERY, _MOVE_SHARE, _MOVE_UNTIL = 20, 0.06, 0.7  # steps; of the strokes; 
 _IMPORTANCE_WEIGHT = 4.0  # that the most important pixels gain
 _UNFOCUSED_WEIGHT = 0.3  # of the pixels around a close-up, which keep its strokes from straying
 _VACANT_WEIGHT = 0.05  # of a close-up's place, while the rest is painted
+_CLOSE_UP_REALISM = 4.0  # times the usual
 _DARK_ADAPTATION = 0.25
 _HUE_WEIGHT = 1.5  # beside tone; a stroke of the wrong hue reads as a fleck
 _TOO_DARK = 7.0  # the weight that the first wash adds to being too dark, which no later one can mend
@@ -137,10 +138,11 @@ class Refinement:
         """Bounds that keep the strokes near where they are, and a step size to suit."""
         leash, (low, high) = self.amounts(amounts, self.strokes), self.limits
         step = min(max(_LEASHES_IN_A_RUN / steps, _LEAST_STEP), _LONGEST_STEP) / (1 + self.canvas.medium.freedom)
+        # Between inks that are far apart, or laying a stroke and not, the gradient only flips back and forth.
         if self.canvas.medium.colours:
-            leash[..., Stroke.COLOUR] *= _PALETTE_LEASH
+            leash[..., Stroke.COLOUR] *= _PALETTE_LEASH * (1 - self.canvas.medium.freedom)
         if self.canvas.medium.priced:
-            leash[..., Stroke.OPACITY] *= _PALETTE_LEASH
+            leash[..., Stroke.OPACITY] = 0
         return (low.maximum(self.strokes - leash), high.minimum(self.strokes + leash)), leash * step
 
     def likeness(self, level: float) -> Objective:
@@ -185,7 +187,11 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     """Follow the paper's loss, but only a short way from the artist's own strokes."""
     medium = painter.medium
     work = Refinement(painter, stage, stage.scene.spacing / Decoder.SPACING, medium)
-    judge = PaperLoss(work.subject, work.target, medium, painter.settings.realism, work.weight)
+    eye, realism = medium, painter.settings.realism
+    if stage.scene.focus is not None and medium.freedom:  # a decoder can read a face that no person would know
+        eye = medium.but(noise=medium.noise / 2)
+        realism *= 1 if medium.colours else _CLOSE_UP_REALISM  # in a few inks, that would only make it grey
+    judge = PaperLoss(work.subject, work.target, eye, realism, work.weight)
     leash = PerNumber(*(amount * (1 + medium.freedom) for amount in STYLE_LEASH))
     height, width = work.canvas.view.size
     steps = round(painter.steps * min(max(_USUAL_PIXELS / (height * width), 1), _MOST_STEPS))

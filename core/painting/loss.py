@@ -10,7 +10,7 @@ from ..artwork import Medium
 from ..imaging.pictures import blur
 from ..objectives.dirdist import direction_field, log_dirdist
 from ..objectives.pixels import log_l1
-from .eye import in_sight, seen
+from .eye import faded, in_sight, seen
 from .networks import Decoder
 
 SIGMA = 1.5  # px at the decoder's scale, for Dirdist
@@ -31,13 +31,13 @@ class PaperLoss:
         self._realism = realism * medium.resemblance
         # Hatching and dabs make their tones in the eye, so realism is judged from a step back.
         self._mixing = medium.distance * Decoder.SPACING
-        self._from_afar = blur(target, self._mixing)
+        self._from_afar = faded(blur(target, self._mixing), medium)
         self.field = direction_field(self._subject, SIGMA)
 
     def __call__(
         self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None, generator: torch.Generator
     ) -> Judged:
-        from_afar = blur(painting, self._mixing)
+        from_afar = faded(blur(painting, self._mixing), self._medium)
         reconstruction = from_afar if decoder is None else decoder(seen(painting, self._medium, generator))
         loss = (
             log_l1(reconstruction, self._subject, self._weight)

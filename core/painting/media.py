@@ -1,10 +1,11 @@
-"""The media that ship with a trained artist."""
+"""The media that ship with a trained artist: five that imitate real ones, and the invented styles."""
 
 from ..artwork import Medium
 from ..runtime.errors import AtelierError
 from ..runtime.settings import british
+from .styles import STYLES
 
-_MEDIA = {
+_TRADITIONAL = {
     "oil": Medium(
         strokes=2400, passes=5, broadest=1.6, finest=0.16, underpainting=True, emphasis=1, goal="likeness",
         pressure=1.7, shortest=1.5, longest=6, curvature=0.2, taper=0.08, swell=0.18, softness=0.25,
@@ -33,9 +34,11 @@ _MEDIA = {
     ),
     "flat": Medium(),
 }  # fmt: skip
-MEDIA = {name: medium.but(family=name) for name, medium in _MEDIA.items()}
+MEDIA = {name: medium.but(family=name) for name, medium in (_TRADITIONAL | STYLES).items()}
+TRADITIONAL = tuple(_TRADITIONAL)
 DEFAULT_MEDIUM = "oil"
 CLASSIC = "classic"  # the paper's hard-coded technique, which paints in any medium
+NEW = "new"  # a medium that is made up for a training
 
 
 def medium_named(name: str) -> Medium:

@@ -7,10 +7,12 @@ from ..imaging.pictures import single, size_of
 from ..runtime.jobs import job
 from ..runtime.studio import Studio
 from .artist import Artist
+from .attention import attend
 from .brushwork import brushwork, finished
 from .easel import Easel
+from .inspiration import evened, for_rhythm, inspired
 from .settings import PaintSettings
-from .subject import prepared
+from .subject import both, prepared
 
 
 @job
@@ -24,18 +26,25 @@ def paint(
     over: Artwork | None = None,
     direction: float | Tensor | None = None,
     paper: Tensor | None = None,
+    imagination: Tensor | None = None,
     studio: Studio | None = None,
 ) -> Artwork:
     """Paint one picture.
 
     What `focus` marks is painted again from close by. Strokes keep to where `mask` is white, and nothing is painted
     where the subject is transparent. They follow `direction`: degrees anticlockwise from level, or a picture's lines.
-    `paper` is a scan. Over an artwork, the subject and its masks are cropped to the artwork's shape.
+    `paper` is a scan. Strokes take their rhythm from an `imagination` of the subject.
+    Over an artwork, the subject and its masks are cropped to the artwork's shape.
     """
     settings, studio, subject = settings or PaintSettings(), studio or Studio(), single(subject, "subject")
     given = prepared(subject, focus, mask, over.size if over else None, studio.device)
+    attention = None
+    if imagination is not None:
+        attention = attend(given.picture, given.focus, both(given.mask, given.alpha), artist.medium)
+        given = given._replace(picture=inspired(given.picture, imagination, attention))
+        artist, attention = artist.with_medium(for_rhythm(artist.medium)), evened(attention)
     easel = Easel(given, size_of(subject), artist, settings, studio, over, direction, paper)
-    sitting = easel.set_up(given)
+    sitting = easel.set_up(given, attention)
     passes = brushwork(easel.painter, sitting.scene, sitting.attention, studio)
     return easel.artwork(
         sitting, [finished(each, easel.painter.medium, sitting.scene, sitting.attention) for each in passes]

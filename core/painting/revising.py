@@ -11,22 +11,26 @@ from ..imaging.sampling import read
 from ..render.outlines import outlines
 from ..runtime.errors import AtelierError
 from ..runtime.settings import parse_colour
+from .inks import reinked
 from .media import MEDIA
-from .settings import ReviseSettings
+from .settings import ReviseSettings, with_inks
 
 _SURFACE = ("light", "relief", "grain")
 _INSIDE = 0.9  # the share of a stroke's outline that must lie in a region for it to be taken out
 
 
 def revise(artwork: Artwork, settings: ReviseSettings) -> Artwork:
-    """The artwork with another light, relief, grain or ground. No stroke moves, so this takes no time."""
+    """The artwork with another light, relief, grain, ground or inks. No stroke moves, so this takes no time."""
     changes = {name: getattr(settings, name) for name in _SURFACE if getattr(settings, name) >= 0}
-    if changes and last_medium(artwork) is None:
-        raise AtelierError(f"This artwork has no paint, so its {next(iter(changes))} can't be changed.")
-    layers = [
-        replace(layer, medium=layer.medium.but(**changes)) if isinstance(layer, StrokeLayer) else layer
-        for layer in artwork.layers
-    ]
+    layers = list(artwork.layers)
+    paints = {number: layer for number, layer in enumerate(layers) if isinstance(layer, StrokeLayer)}
+    if (changes or settings.inks) and not paints:
+        raise AtelierError(f"This artwork has no paint, so its {next(iter(changes), 'inks')} can't be changed.")
+    for number, layer in paints.items():
+        if settings.inks and number == max(paints):
+            strokes = reinked(layer.strokes, layer.medium, settings.inks)
+            layer = replace(layer, strokes=strokes, medium=with_inks(layer.medium, settings.inks))
+        layers[number] = replace(layer, medium=layer.medium.but(**changes))
     artwork = replace(artwork, layers=tuple(layers))
     return _on_ground(artwork, settings.ground) if settings.ground else artwork
 

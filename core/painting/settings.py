@@ -4,7 +4,7 @@ from typing import Literal
 
 from ..artwork import Medium
 from ..runtime import limits
-from ..runtime.settings import ColourText, Settings, seed_setting, setting
+from ..runtime.settings import ColourText, PaletteText, Settings, seed_setting, setting
 
 LEAST_STROKES = 10  # that are worth laying, unless fewer are asked for
 _LOOSE_TO_TIGHT = 10.0  # how many times more strokes the tightest painting has than the loosest
@@ -33,6 +33,13 @@ class PaintSettings(Settings):
     repaint: bool = setting(
         False, "With an artwork to paint over and a mask, first take out the strokes inside it.", advanced=True
     )
+    inks: PaletteText = setting("", "Your own colours in place of the style's, such as 'navy #fa0'.")
+
+
+class SheetSettings(Settings):
+    size: int = setting(384, "Each painting's long side in px.", 128, 1024)
+    effort: Literal["instant", "quick"] = setting("quick", "instant is sooner, and rougher than BrushArtist's default.")
+    seed: int = seed_setting()
 
 
 class ReviseSettings(Settings):
@@ -40,6 +47,7 @@ class ReviseSettings(Settings):
     relief: float = setting(-1.0, "Thickness of the paint under the light. -1 keeps it.", -1, 1)
     grain: float = setting(-1.0, "The tooth of the paper or canvas. -1 keeps it.", -1, 1)
     ground: ColourText = setting("", "The colour of the paper or canvas. Empty keeps it.")
+    inks: PaletteText = setting("", "Colours that take the place of the topmost paint's. Empty keeps them.")
 
 
 class DecodeSettings(Settings):
@@ -55,4 +63,10 @@ def medium_for(medium: Medium, settings: PaintSettings, share: float = 1.0) -> M
     finest, broadest = sorted(min(max(width, 0.02), 8) for width in widths)
     usual = round(medium.strokes * share * _LOOSE_TO_TIGHT ** (0.5 - settings.looseness))
     strokes = settings.strokes or min(max(usual, LEAST_STROKES), limits.STROKES)
-    return medium.but(strokes=strokes, passes=settings.passes or medium.passes, broadest=broadest, finest=finest)
+    medium = medium.but(strokes=strokes, passes=settings.passes or medium.passes, broadest=broadest, finest=finest)
+    return with_inks(medium, settings.inks or medium.inks)
+
+
+def with_inks(medium: Medium, inks: str) -> Medium:
+    """A medium that has no palette to swap takes them as its palette."""
+    return medium.but(inks=inks) if medium.colours else medium.but(palette=inks, inks="")

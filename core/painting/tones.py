@@ -1,12 +1,10 @@
 """The tones that a medium aims at, and how much of a painting's error it can still mend."""
 
-import math
-
 import torch
 from torch import Tensor
 
 from ..artwork import Medium
-from ..imaging.pictures import blur, luma, per_channel, resize, shrink, size_of
+from ..imaging.pictures import luma, per_channel, shrink
 from ..runtime.settings import Rgb, parse_colour
 
 _BLACK_LEVEL = 0.02  # added before tones are raised to a power, which is too steep at 0
@@ -20,9 +18,6 @@ _DILUTION = 0.8  # of the strongest colours in a glaze, or skin would turn orang
 _VIBRANCE, _SHADOW = 0.3, (0.07, 0.075, 0.12)  # what a weak colour gains in a glaze, and a dark one
 _BARE, _DARKEST_WHITE = 0.05, 0.8  # the share of a glazed picture that is left as paper, unless it is darker than this
 _FIRST_DENSITY, _LAST_DENSITY = 0.5, 4.0  # the most that the first wash and the last can add
-_CLARITY_SIDE, _CLARITY_REACH = 128, 11.0  # px of the maps of light and contrast, and the σ of a neighbourhood there
-_MIDDLE_TONE, _HEAD_TONE, _EVENED = 0.55, 0.68, 0.6  # full clarity takes the light this far towards those tones
-_FULL_CONTRAST, _LEAST_CONTRAST = 0.3, 0.09  # local deviations: what is aimed at, and what is added to keep noise down
 
 
 def fixed_ground(medium: Medium) -> Rgb | None:
@@ -47,29 +42,6 @@ def in_key(subject: Tensor, medium: Medium) -> Tensor:
         rich = torch.lerp(luma(subject), subject, _RICHNESS).clamp(0, 1)
         return _DARKEST_PAINT + (_LIGHTEST_PAINT - _DARKEST_PAINT) * rich
     return subject
-
-
-def with_clarity(subject: Tensor, clarity: float, importance: Tensor | None, heads: Tensor | None) -> Tensor:
-    """The subject dodged and burnt, as for a print in few inks, where a dim or dull form would vanish."""
-    if not clarity:
-        return subject
-    tone, small = luma(subject), luma(shrink(subject, _CLARITY_SIDE))
-    heads = torch.zeros_like(small) if heads is None else resize(heads, size_of(small))
-
-    def nearby(field: Tensor) -> Tensor:
-        """A head is lit on its own, whatever is behind it."""
-        own = blur(field * heads, _CLARITY_REACH) / (blur(heads, _CLARITY_REACH) + 1e-4)
-        return torch.lerp(blur(field, _CLARITY_REACH), own, heads)
-
-    light = nearby(small)
-    gain = _FULL_CONTRAST / (nearby((small - light).square()).sqrt() + _LEAST_CONTRAST)
-    if importance is not None:  # or the background's clutter would compete with the subject
-        gain = torch.lerp(torch.ones_like(gain), gain, (0.3 + resize(importance, size_of(small))).clamp(max=1))
-    exposed = light.clamp(min=0) ** (math.log(_MIDDLE_TONE) / small.mean().clamp(0.1, 0.9).log()) ** _EVENED
-    evened = torch.lerp(exposed, torch.full_like(light, _HEAD_TONE), _EVENED * heads)
-    light, gain, evened = resize(torch.cat([light, gain.clamp(min=1), evened], 1), size_of(subject)).split(1, 1)
-    lit = torch.lerp(tone, evened + gain * (tone - light), clarity).clamp(0, 1)
-    return (lit + (subject - tone) * ((lit + 0.1) / (tone + 0.1)).sqrt()).clamp(0, 1)
 
 
 def _in_ink(subject: Tensor, ink: Rgb, paper: Rgb) -> Tensor:

@@ -39,6 +39,9 @@ _GRAPH = {
     "watercolour": _painted(style="watercolour", strokes=400),
     "ink": _painted(style="ink", strokes=1500),
     "dabs": _painted(style="dabs", strokes=1500),
+    **{name: _painted(style=name) for name in ("poster", "woodcut", "fauve")},
+    "invented": _painted("cat", style="linocut", inks="#2b1440 #0c7f7a #ffb27a"),
+    "sheet": _node("StyleSheet", subject=["cat", 0]),
     "inked cat": _painted("cat", style="ink", strokes=2500),
     "decoded": _node("Decoder", painting=["inked cat", 0], artist=["inked cat", 2]),
     "blue": _node("Medium", palette_size=8, based_on="ink", **{"based_on.palette": "navy", "based_on.ground": "wheat"}),
@@ -74,12 +77,13 @@ _GRAPH = {
 _SHOWN = {
     "BrushArtist": [("coffee", 0), ("oil", 0), ("watercolour", 0), ("ink", 0)],
     "VideoArtist": [("animated", 0)],
+    "StyleSheet": [("sheet", 0)],
     "Decoder": [("inked cat", 0), ("decoded", 0)],
     "Medium": [("ink", 0), ("in blue", 0)],
     "BrushScans": [("scans", 0), ("own brushes", 0)],
     "RevisePainting": [("close to thin", 0), ("close to thick", 0)],
-    "LoadArtist": [("oil", 0), ("watercolour", 0), ("ink", 0), ("dabs", 0)],
-    "TrainArtist": [("cat", 0), ("rocket", 0), ("dabs", 0)],
+    "LoadArtist": [("oil", 0), ("poster", 0), ("woodcut", 0), ("fauve", 0)],
+    "TrainArtist": [("invented", 0)],
     "StyleTransferImagination": [("cat", 0), ("gravel", 0), ("imagined", 0)],
     "Inspiration": [("brick", 0), ("grass", 0), ("mixed", 0)],
     "Dirdist": [("compared", 2)],
@@ -161,6 +165,8 @@ def thumbnail(tab, template):
     if tab.nodes("SaveVideo"):  # which has no video of its own to load
         saved = tab.server.show(["animated", 0], **{name: node for name, node in _GRAPH.items() if name != "compared"})
     else:
+        for node in tab.nodes("AtelierTrainArtist"):
+            tab.set(node, minutes=0.5)
         outputs = tab.run()
         saved = [tab.server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
     columns = 2 if len(saved) >= 4 else 1

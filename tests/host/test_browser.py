@@ -120,6 +120,11 @@ def test_dropped_files_and_folders_are_kept_only_if_they_can_be_used(tab, server
     tab.page.wait_for_function("app.graph.getNodeById(3).widgets[0].value === 'dropped.atelier'")
     assert core.load_artwork(server.input / "dropped.atelier").size == making.artwork().size
 
+    tab.build(("AtelierTrainArtist", {}))
+    tab.drop(1, tmp_path / "mine")
+    refuses("2 of 4", "cut.png", "notes.txt is not a picture")
+    assert len(core.Photographs.from_folder(server.input / tab.value(1, "folder")).digests) == 2
+
 
 def test_an_exported_workflow_brings_its_editors_collage_with_it(tab, server, tmp_path):
     artwork, snapshots = making.artwork(making.patch_layer(3, seed=7)), server.input / "atelier-snapshots"
@@ -141,7 +146,7 @@ def test_an_exported_workflow_brings_its_editors_collage_with_it(tab, server, tm
     assert "atelier_snapshots" not in json.dumps(tab.page.evaluate("app.graphToPrompt()"))
 
 
-@pytest.mark.parametrize("medium", core.MEDIA)
+@pytest.mark.parametrize("medium", ["oil", "watercolour", "ink", "contour", "scratchboard"])
 def test_the_medium_nodes_widgets_take_and_keep_the_values_of_its_base(medium, tab):
     script = """async (medium) => {
         const node = LiteGraph.createNode("AtelierMedium");

@@ -24,8 +24,10 @@ TINY = {
 }
 SUBJECTS = {
     "Paint a photograph": "coffee",
-    "Paint from an inspiration": "cat",
-    "Four inspirations": "cat",
+    "Paint from an inspiration": "rocket",
+    "Four inspirations": "coffee",
+    "Choose a style": "astronaut",
+    "Invent a style": "cat",
     "Decode a painting": "astronaut",
     "Mixed media": "coffee",
     "Portrait in oil": "astronaut",
@@ -42,6 +44,8 @@ COLLAGES = (
 )
 FEWER_STEPS = {
     "AtelierBrushArtist": {"effort": "instant"},
+    "AtelierStyleSheet": {"effort": "instant", "size": 128},
+    "AtelierTrainArtist": {"steps": 2, "batch": 1, "crop": 32, "discriminator": 1},  # which skips polishing
     "AtelierStyleTransferImagination": {"effort": "draft", "size": 256},
     "AtelierCollageOptimizer": {"steps": 2, "views": 2},
 }
@@ -87,6 +91,9 @@ def test_a_template_saves_a_picture_of_its_subject(template, tab, server, cpu):
         (imagined,) = server.pictures(outputs[str(shown)])
         subject, inspiration = (making.photo(name, 256) for name in sources)
         assert texture_distance(imagined, inspiration, cpu) < 0.92 * texture_distance(subject, inspiration, cpu)
+    for node in tab.nodes("AtelierStyleSheet"):
+        (sheet,) = server.pictures(outputs[str(tab.on_node(node, "node.getOutputNodes(0)[0].id"))])
+        assert 0.55 < len(core.MEDIA) * 128**2 / sheet[0, 0].numel() < 1 and sheet.std() > 0.2
     for node in tab.nodes("AtelierDirdist"):
         (number,) = outputs[str(node)]["text"]
         assert 0 < float(number) < 0.9

@@ -1,5 +1,7 @@
 """What makes each medium look as it should."""
 
+from dataclasses import replace
+
 import making
 import pytest
 import torch
@@ -10,6 +12,8 @@ from comfyui_atelier.core import MEDIA, load_artist, render_artwork
 from comfyui_atelier.core.artwork import Stroke
 from comfyui_atelier.core.imaging.faces import find_faces
 from comfyui_atelier.core.imaging.pictures import from_image, luma, resize
+from comfyui_atelier.core.painting.attention import attend
+from comfyui_atelier.core.painting.scene import Scene
 from comfyui_atelier.core.render.paintings import draw_passes
 from comfyui_atelier.core.render.view import View
 
@@ -124,3 +128,24 @@ def test_ink_keeps_its_tone_inside_a_large_focus(painted):
     grey = torch.full((1, 3, 256, 256), 0.4)
     picture = render_artwork(painted("ink", grey, focus=from_image(making.left_half()), strokes=2000))
     assert abs(picture[..., 20:100].mean() - picture[..., 156:236].mean()) < 0.1
+
+
+def test_a_pets_eyes_get_a_close_up_and_a_cup_is_not_taken_for_a_head():
+    cat = making.photo("cat", 451)
+    head, eyes = attend(cat, None, None, MEDIA["oil"]).close_ups
+    focus = resize(eyes.focus, (300, 451))[0, 0]
+    assert min(focus[113, 172], focus[134, 316]) > 0.5 and eyes.area < head.area / 4
+    assert attend(cat, None, None, MEDIA["ink"]).close_ups
+    assert attend(making.photo("coffee", 400), None, None, MEDIA["oil"]).skin is None
+
+
+def test_a_watercolours_broad_washes_reach_the_edge_of_a_light_head():
+    """If they stopped short, the close-up would fill the gap with a halo of small strokes."""
+    subject = torch.full((1, 3, 64, 64), 0.3)
+    subject[..., 32:] = 0.9
+    subject[..., 30:33, 48:51] = 0  # an eye, which is left to the close-up
+    scene, plain = Scene(subject, subject[..., :1, :1], (64, 64), 0.1), MEDIA["watercolour"]
+    wanted, left = (
+        each.target(plain, View.whole((64, 64))) for each in (scene, replace(scene, reserved=torch.ones(1, 1, 1, 1)))
+    )
+    assert torch.allclose(left[..., :40], wanted[..., :40]) and left[..., 31, 49].min() > 0.7

@@ -15,10 +15,11 @@ from comfyui_atelier.core import (
 )
 from comfyui_atelier.core.artwork import Stroke
 from comfyui_atelier.core.objectives.pixels import psnr
+from comfyui_atelier.core.painting.media import TRADITIONAL
 from comfyui_atelier.core.painting.palettes import palette_of
 
 
-@pytest.mark.parametrize("name", MEDIA)
+@pytest.mark.parametrize("name", TRADITIONAL)
 def test_a_shipped_artist_paints_its_subject_within_its_mediums_limits(name, painted):
     artist = load_artist(name)
     medium = artist.medium.but(emphasis=0, underpainting=False, margin=0)  # which have brushes of their own

@@ -4,9 +4,10 @@ import pytest
 import torch
 from PIL import Image
 
-from comfyui_atelier.core import MEDIA, Artwork, AtelierError, Studio, render_artwork
+from comfyui_atelier.core import Artwork, AtelierError, Studio, render_artwork
 from comfyui_atelier.core.artwork import Cutout, PatchLayer
 from comfyui_atelier.core.imaging.pictures import from_image, resize
+from comfyui_atelier.core.painting.media import TRADITIONAL
 from comfyui_atelier.core.render import artworks
 from comfyui_atelier.core.render.artworks import ArtworkRenderer, render_image
 from comfyui_atelier.core.render.view import View
@@ -24,13 +25,13 @@ def one_patch(image, size=0.4, angle=0.3):
     )
 
 
-@pytest.mark.parametrize("medium", MEDIA)
+@pytest.mark.parametrize("medium", TRADITIONAL)
 def test_pieces_leave_no_seams_on_any_device(medium, device, cpu):
     whole = ArtworkRenderer(mixed(medium), (825, 1100), True, cpu).draw(View.whole((825, 1100)))
     assert (render_artwork(mixed(medium), 1100, studio=Studio(device)) - whole).abs().max() < 6e-3
 
 
-@pytest.mark.parametrize("medium", MEDIA)
+@pytest.mark.parametrize("medium", TRADITIONAL)
 def test_a_large_render_scaled_down_is_the_small_one(medium):
     assert making.difference(render_artwork(mixed(medium), 400), render_artwork(mixed(medium), 1600)) < 0.015
 

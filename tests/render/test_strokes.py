@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from comfyui_atelier.core import MEDIA, AtelierError, Medium
 from comfyui_atelier.core.artwork import Stroke
+from comfyui_atelier.core.painting.media import TRADITIONAL
 from comfyui_atelier.core.render import compositors, fused
 from comfyui_atelier.core.render import strokes as renderer
 from comfyui_atelier.core.render.binning import bin_marks
@@ -15,7 +16,7 @@ from comfyui_atelier.core.render.view import View
 
 SIZE = (53, 70)  # not a whole number of tiles
 MARKS = Medium(texture="marks", streaks=0.1, mixing=0.5, dryness=0.2, relief=0.2, support="canvas", grain=0.5)
-PAINTS = MEDIA | {
+PAINTS = {name: MEDIA[name] for name in TRADITIONAL} | {
     "bristle": Medium(texture="bristle", streaks=0.1, dryness=0.5, relief=0.4),
     "wash": Medium(texture="wash", streaks=0.1, rim=0.3),
     "marks": MARKS,

@@ -4,7 +4,6 @@ import { keepListing, refreshListings } from "./listings.js";
 import { requestJson } from "./server.js";
 import { recordChange } from "./workflows.js";
 
-const DROPPED = "atelier-patches/";
 const REASONS_SHOWN = 5;
 
 /** The file of an entry, or all the visible files in and under a folder. */
@@ -51,7 +50,10 @@ function acceptFiles(node, widgetName, routeFor) {
 export const acceptArtworks = (node) => acceptFiles(node, "file", () => "artworks");
 
 /** Pictures join a folder that earlier drops made, and never one of the artist's own. */
-export function acceptPatches(node) {
+function acceptPictures(node, kind) {
   const newFolder = () => new Date().toISOString().replace(/[:.]/g, "-");
-  acceptFiles(node, "folder", (current) => `patches/${encodeURIComponent(current.startsWith(DROPPED) ? current.split("/")[1] : newFolder())}`);
+  acceptFiles(node, "folder", (current) => `${kind}/${encodeURIComponent(current.startsWith(`atelier-${kind}/`) ? current.split("/")[1] : newFolder())}`);
 }
+
+export const acceptPatches = (node) => acceptPictures(node, "patches");
+export const acceptPhotographs = (node) => acceptPictures(node, "photographs");

@@ -3,8 +3,9 @@
 from .collage import run_collage, run_patches
 from .demo import run_demo
 from .imagination import run_dirdist, run_imagine
-from .painting import run_decode, run_paint, run_revise, run_train
+from .painting import run_decode, run_paint, run_revise, run_styles
 from .render import run_render
+from .training import run_train
 from .video import run_animate
 
 COMMANDS = {
@@ -13,6 +14,7 @@ COMMANDS = {
     "animate": run_animate,
     "revise": run_revise,
     "decode": run_decode,
+    "styles": run_styles,
     "train": run_train,
     "dirdist": run_dirdist,
     "imagine": run_imagine,

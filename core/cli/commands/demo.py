@@ -26,11 +26,11 @@ def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
         export_artwork(artwork, given.output / f"{name}.png", replace=False, studio=studio.part(1, 1))
 
     keep(paint(from_image(sample("cat")), oil, PaintSettings(**common), studio=studio.part(0, 0.1)), "painting")
-    subject, inspiration = from_image(sample("coffee")), from_image(sample("grass"))
+    subject, inspiration = from_image(sample("rocket")), from_image(sample("gravel"))
     dream = imagine(
         subject, inspiration, ImagineSettings(seed=given.seed, effort="draft", scale=2), studio=studio.part(0.1, 0.25)
     )
-    keep(paint(dream, oil, PaintSettings(**common), studio=studio.part(0.25, 0.35)), "inspired")
+    keep(paint(subject, oil, PaintSettings(**common), imagination=dream, studio=studio.part(0.25, 0.35)), "inspired")
     keep(
         make_collage(None, CollageSettings(prompt="a rooster", **common), studio=studio.part(0.35, 1)).artwork,
         "collage",

@@ -1,43 +1,33 @@
 """The painting commands."""
 
 import json
-import time
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import torch.distributed as distributed
 
 from ...artwork import Medium
 from ...files.artwork_file import load_artwork
 from ...files.images import list_images, load_picture, read_dpi, save_picture
 from ...imaging.pictures import size_of
-from ...painting.artist import Artist, choose_artist, load_artist
+from ...painting.artist import Artist, choose_artist
 from ...painting.decoding import decode
 from ...painting.media import DEFAULT_MEDIUM, medium_named
 from ...painting.painter import paint
 from ...painting.revising import medium_to_repaint, revise
 from ...painting.scans import with_brushes
-from ...painting.settings import DecodeSettings, PaintSettings, ReviseSettings
-from ...painting.training.photographs import SAMPLE_SUFFIX, Photographs
-from ...painting.training.run import train
-from ...painting.training.settings import TrainSettings
+from ...painting.settings import DecodeSettings, PaintSettings, ReviseSettings, SheetSettings
+from ...painting.sheet import style_sheet
 from ...runtime import limits
-from ...runtime.devices import pick_device
 from ...runtime.errors import AtelierError
-from ...runtime.studio import Preview, Studio
+from ...runtime.studio import Studio
 from ..batch import for_each_subject
 from ..options import read_settings
 from ..results import Results, check_result, optional_picture, save_results
 from ..terminal import TerminalStudio
 
-_SAMPLE_SECONDS = 10
 
-
-def _medium(name: str | Path) -> Medium:
+def read_medium(name: str | Path) -> Medium:
     if isinstance(name, str) or not name.is_file():
         return medium_named(str(name))
     limits.at_most(name.stat().st_size, 2**16, f"bytes in {name}")
@@ -51,7 +41,7 @@ def _medium(name: str | Path) -> Medium:
 
 
 def _artist(given: Namespace, medium: Medium | None = None) -> Artist:
-    return choose_artist(given.artist, _medium(given.medium) if given.medium else medium)
+    return choose_artist(given.artist, read_medium(given.medium) if given.medium else medium)
 
 
 def artist_and_materials(given: Namespace, settings: PaintSettings) -> tuple[Artist, dict[str, Any]]:
@@ -70,6 +60,7 @@ def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
     settings = read_settings(given, PaintSettings)
     artist, materials = artist_and_materials(given, settings)
     over, focus, mask = materials["over"], optional_picture(given.focus), optional_picture(given.mask)
+    materials["imagination"] = optional_picture(given.imagination)
     studio.compile()
 
     def make(one: Namespace, studio: Studio) -> dict[str, Any]:
@@ -92,37 +83,7 @@ def run_decode(given: Namespace, studio: TerminalStudio) -> Results:
     return {"output": str(save_picture(seen, given.output, dpi=read_dpi(given.painting)))}
 
 
-def run_train(given: Namespace, studio: TerminalStudio) -> Results:
-    settings, medium = read_settings(given, TrainSettings), _medium(given.medium)
-    shown = -float(_SAMPLE_SECONDS)
-
-    def keep_sample(preview: Preview) -> None:
-        nonlocal shown
-        if time.monotonic() - shown > _SAMPLE_SECONDS:
-            save_picture(preview(), given.output.with_suffix(SAMPLE_SUFFIX))
-            shown = time.monotonic()
-
-    with _process_group(studio) as rank:
-        studio.on_preview = None if rank else keep_sample
-        photographs = Photographs.from_folder(given.photo_dir, studio=studio)
-        studio.compile()
-        artist = train(
-            photographs, medium, given.output, settings, start=given.start and load_artist(given.start), studio=studio
-        )
-    assert artist.provenance is not None
-    return None if rank else {"output": str(artist.file), "steps": artist.provenance.steps}
-
-
-@contextmanager
-def _process_group(studio: TerminalStudio) -> Iterator[int]:
-    """Joins the other processes under `torchrun`, and gives this one's rank."""
-    if not (distributed.is_available() and distributed.is_torchelastic_launched()):
-        yield 0
-        return
-    if studio.device.type == "cuda":
-        studio.device = pick_device(f"cuda:{distributed.get_node_local_rank()}")
-    distributed.init_process_group("nccl" if studio.device.type == "cuda" else "gloo")
-    try:
-        yield distributed.get_rank()
-    finally:
-        distributed.destroy_process_group()
+def run_styles(given: Namespace, studio: TerminalStudio) -> Results:
+    subject, settings = load_picture(given.image), read_settings(given, SheetSettings)
+    studio.compile()
+    return {"output": str(save_picture(style_sheet(subject, settings, studio=studio), given.output))}

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
-from ...artwork import Medium
-from ...imaging.pictures import blur, side_by_side, size_of
+from ...artwork import Medium, Stroke
+from ...imaging.pictures import blur, size_of
 from ...render.capacity import PairCapacity
 from ...render.paintings import draw_painting
 from ...render.strokes import EDGE
@@ -24,6 +24,7 @@ from ..tones import fixed_ground, in_key
 from .settings import TrainSettings
 
 _ENTROPY_BONUS = 0.002
+_LEAST_LAID, _IDLE = 0.25, 3.0  # an artist that lays under this share of its strokes is fined, or it may stop
 _PRICE_RISE = 3  # marks begin free. Before the decoder can read them, none is worth its price.
 
 
@@ -42,8 +43,8 @@ class TrainingModel(Networks):
         generator: torch.Generator,
         capacity: PairCapacity | None = None,
         fraction: Tensor | float = 1.0,
-    ) -> tuple[Tensor, Tensor]:
-        """The loss at this `fraction` of the training, and the first subject beside its painting and reconstruction."""
+    ) -> Tensor:
+        """The loss at this `fraction` of the training."""
         medium, network = self.medium, None if self.settings.classic else self.artist
         ground = choose_ground(network, medium, subject)
         if fixed_ground(medium) is None:
@@ -59,7 +60,7 @@ class TrainingModel(Networks):
         loss = loss - _ENTROPY_BONUS * entropy + price * (1 - (1 - fraction) ** _PRICE_RISE)
         if self.discriminator is not None:
             loss = loss + self.settings.discriminator * _adversarial(self.discriminator, subject, reconstruction)
-        return loss, side_by_side([picture[:1].detach() for picture in (subject, painting, reconstruction)])
+        return loss
 
 
 def study(
@@ -76,11 +77,12 @@ def study(
     scene = Scene(subject, ground, view.size, 1 / math.sqrt(medium.strokes), capacity=capacity)
     passes, entropies = [underpainting(medium, scene, generator)], []
     for this in plan(medium, medium.strokes - passes[0].shape[1], scene.spacing):
-        laid = lay_pass(network, medium, scene, [each.detach() for each in passes], this, generator)
-        passes.append(laid.strokes)
-        entropies.append(laid.entropy)
+        strokes, _, entropy = lay_pass(network, medium, scene, [each.detach() for each in passes], this, generator)
+        passes.append(strokes)
+        entropies.append(entropy)
     on_canvas = [constraints.snapped(each, medium) for each in passes]
-    price = constraints.price(torch.cat(passes, 1), medium, scene.spacing)
+    laid = torch.cat(on_canvas, 1)[..., Stroke.OPACITY].mean()
+    price = constraints.price(torch.cat(passes, 1), medium, scene.spacing) + _IDLE * (_LEAST_LAID - laid).clamp(min=0)
     return draw_painting(on_canvas, medium, ground, view, 1.5 * EDGE), torch.cat(entropies, 1).mean(), price
 
 

@@ -46,6 +46,16 @@ class Photographs:
         pixels = torch.cat([_square(picture) for batch in batches for picture in opaque(batch).split(1)])
         return cls(pixels, tuple(hashlib.sha256(square.numpy().tobytes()).hexdigest() for square in pixels))
 
+    @classmethod
+    def built_in(cls) -> "Photographs":
+        """A few that scikit-image ships. They are enough for an artist that begins with another's weights."""
+        from skimage import data
+
+        names = ("astronaut", "chelsea", "coffee", "rocket", "camera", "coins")
+        return cls.from_pictures(
+            [from_image(each) for each in (*(getattr(data, n)() for n in names), data.stereo_motorcycle()[0])]
+        )
+
     def __add__(self, other: "Photographs") -> "Photographs":
         limits.at_most(len(self.digests) + len(other.digests), _MOST, "training photographs")
         return Photographs(torch.cat([self.pixels, other.pixels]), self.digests + other.digests)

@@ -14,8 +14,6 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from ...artwork import Medium
-from ...imaging.pictures import resize
-from ...imaging.plot import plot
 from ...optim.loop import Problem, optimize
 from ...optim.optimisers import Adam
 from ...optim.schedules import cosine
@@ -31,16 +29,18 @@ from .distributed import ProcessGroup
 from .model import TrainingModel, named_parts
 from .photographs import Photographs, random_crops
 from .polishing import polished_decoder
+from .preview import progress_picture
 from .settings import TrainSettings
 
+_MINUTES, _MINUTES_FROM_A_START = 30.0, 3.0
 _TOGETHER = 0.88  # the share of the time before the decoder is polished
 _STEPS_EARNING_A_PAINTING = 10  # to polish the decoder on
 _BYTES_PER_PIXEL = 1600  # of a crop, during a step
 _RATE, _RATE_BY_BATCH = 4e-4, 0.33  # Adam's step, and the power of the batch that it grows by
+_RATE_BY_FREEDOM = 1.5  # a new, free artist has further to go from the classic technique
 _WARM_UP_STEPS = 30
 _ALL_BUT_A_STEP = 0.999
 _CHECKPOINT_SECONDS = 60
-_PREVIEW_WIDTH = 510  # px, of a subject, its painting and its reconstruction in a row
 
 
 @job
@@ -58,6 +58,7 @@ def train(
     A new training begins with the weights of `start`, if it is given. The artist's `file` says where it was saved.
     """
     settings, studio = settings or TrainSettings(), studio or Studio()
+    settings = settings.but(minutes=settings.minutes or (_MINUTES_FROM_A_START if start else _MINUTES))
     group, (batch, crop) = ProcessGroup(studio.device), (4, 128) if studio.device.type == "cpu" else (32, 192)
     batch, crop = settings.batch or batch, max(settings.crop or crop, 32)
     studio.make_room(batch * crop**2 * _BYTES_PER_PIXEL)
@@ -105,7 +106,8 @@ class _Run:
         self.model = TrainingModel(self.medium, settings)
         initialise(self.model, torch.Generator().manual_seed(settings.seed))
         vector = nn.utils.parameters_to_vector(self.model.parameters()).to(studio.device)
-        self.adam = Adam(vector, rate=_RATE * self.batch**_RATE_BY_BATCH, betas=(0.9, 0.98))
+        rate = _RATE * (1 + _RATE_BY_FREEDOM * self.medium.freedom * (start is None)) * self.batch**_RATE_BY_BATCH
+        self.adam = Adam(vector, rate, betas=(0.9, 0.98))
         if (source := earlier or start) and source.networks:
             weights = nn.utils.parameters_to_vector(source.networks.parameters())
             self.adam.values[: len(weights)] = weights
@@ -134,22 +136,21 @@ class _Run:
     def problem(self) -> Problem:
         device, earlier, generator = self.studio.device, self.provenance.steps, self.generator
         capacity = capacity_for(self.studio)
-        sample = torch.zeros(1, 3, self.crop, 3 * self.crop, device=device)
         recent, losses = torch.zeros(2, device=device), list[float]()  # the loss's sum and count since the last preview
 
         def loss(vector: Tensor, fraction: Tensor) -> Tensor:
             crops = random_crops(self.pixels, self.batch, self.crop, generator)
             weights = named_parts(self.model, vector.to(self.studio.dtype))
-            value, shown = functional_call(self.model, weights, (crops, generator, capacity, fraction))
-            sample.copy_(shown)
+            value = functional_call(self.model, weights, (crops, generator, capacity, fraction))
             recent.add_(torch.stack([value.detach(), torch.ones_like(value)]))
             return value
 
         def preview() -> Tensor:
             losses.append(float(recent[0] / recent[1]))
             recent.zero_()
-            chart = plot(losses, "Loss", self.steps - earlier, (160, _PREVIEW_WIDTH))
-            return torch.cat([resize(sample, (_PREVIEW_WIDTH // 3, _PREVIEW_WIDTH)).cpu(), chart], 2)
+            return progress_picture(
+                self._artist(self.provenance), self.pixels[:1], losses, self.steps - earlier, device
+            )
 
         def between(done: int) -> None:
             self.steps, self.finished = earlier + done, False
@@ -187,15 +188,18 @@ class _Run:
         self.fraction = self.group.agreed(min(fraction, _ALL_BUT_A_STEP) if self.longer and not done else fraction)
         return self.fraction
 
-    def save(self) -> Artist:
-        networks, provenance = Networks(), self.provenance
-        weights = named_parts(self.model, self.adam.values.half().float().cpu())
+    def _artist(self, provenance: Provenance) -> Artist:
+        networks, weights = Networks(), named_parts(self.model, self.adam.values.half().float().cpu())
         networks.load_state_dict({name: weights[name].clone() for name in networks.state_dict()}, assign=True)
+        return Artist(self.medium, networks.requires_grad_(False), provenance, not self.settings.classic)
+
+    def save(self) -> Artist:
+        provenance = self.provenance
         unchanged = provenance.finished and self.steps == provenance.steps
         if not unchanged:
             seconds = {"seconds": round(self._seconds(), 2), "polishing_seconds": round(self.polishing_seconds, 2)}
             provenance = provenance.model_copy(update={"steps": self.steps, "finished": self.finished, **seconds})
-        artist = Artist(self.medium, networks.requires_grad_(False), provenance, not self.settings.classic)
+        artist = self._artist(provenance)
         if self.group.rank == 0 and not unchanged:
             self.file.write(artist, None if self.finished else self._state())
         self.saved = time.monotonic()

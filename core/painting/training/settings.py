@@ -6,7 +6,12 @@ SIDE = 288  # px; each photograph is kept as a square this large
 
 
 class TrainSettings(Settings):
-    minutes: float = setting(30.0, "How long to train, counting earlier runs that are resumed.", 0.01, 10_000)
+    minutes: float = setting(
+        0.0,
+        "How long to train, counting resumed runs. 0 is 3 when it starts from an artist, or else 30.",
+        0,
+        10_000,
+    )
     realism: float = setting(1.0, "The paper's β. Low values let the style drift from the photograph.", 0, 8)
     seed: int = seed_setting()
     steps: int = setting(0, "Train for this many steps instead of by the clock.", 0, 10**8, advanced=True)

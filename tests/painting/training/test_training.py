@@ -35,7 +35,7 @@ def test_training_lowers_the_loss_and_every_head_learns(photographs, tmp_path, c
         artist = train(photographs, MEDIA["flat"], tmp_path / f"{steps}.safetensors", settings, studio=cpu)
         model = TrainingModel(MEDIA["flat"], settings)
         model.load_state_dict(artist.networks.state_dict(), assign=True)
-        return artist, float(model(making.resize(photographs.pixels / 255, (64, 64)), cpu.generator(0))[0].detach())
+        return artist, float(model(making.resize(photographs.pixels / 255, (64, 64)), cpu.generator(0)).detach())
 
     (_, before), (artist, after) = loss(1), loss(60)
     assert after < before - 0.1
@@ -219,6 +219,7 @@ def test_the_shipped_artists_are_small_and_name_the_published_photographs():
     digests = sorted(line.split(",")[1] for line in (SHIPPED / "photographs.csv").read_text("utf-8").splitlines()[1:])
     published = hashlib.sha256("".join(f"{digest}\n" for digest in digests).encode()).hexdigest()
     provenances = [load_artist(name).provenance for name in MEDIA]
-    provenances += [each.started_from for each in provenances if each.started_from]
+    for each in provenances:  # which grows, until every ancestor is in it
+        provenances += [each.started_from] * bool(each.started_from)
     assert {each.training_list for each in provenances} == {published}
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 25e6
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 32e6

@@ -1,0 +1,70 @@
+"""Prepares a subject for a style of few inks or few marks, in which a dim form would vanish and clutter would win."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from ..artwork import Medium
+from ..imaging.pictures import blur, luma, resize, shrink, size_of
+from .inks import tone_of
+from .tones import fixed_ground
+
+_SIDE, _REACH = 128, 11.0  # px of the maps of light and contrast, and the σ of a neighbourhood there
+_MIDDLE_TONE, _HEAD_TONE, _EVENED = 0.55, 0.68, 0.6  # full clarity takes the light this far towards those tones
+_FULL_CONTRAST, _LEAST_CONTRAST = 0.3, 0.09  # local deviations: what is aimed at, and what is added to keep noise down
+_IN_THE_BACKGROUND = 0.3  # the share of that gain
+_FEATURE_REACH, _FEATURE_CONTRAST, _MOST_FEATURE_GAIN = 0.03, 0.085, 2.5  # the first of the long side
+_TEXTURE_SIDE, _TEXTURE_REACH = 384, 3.5  # px at which texture is told from outline, and its σ there
+_TEXTURE = 0.025, 0.11  # the deviation under which detail is only texture: in the subject, and in the background
+_FAIR, _WRINKLES = 0.55, 0.035  # the tone of fair skin, and what is added to that deviation on it
+_SUNK = 1.0  # how far a white background is taken towards a dark ground
+
+
+def with_clarity(subject: Tensor, medium: Medium, importance: Tensor | None, heads: Tensor | None) -> Tensor:
+    """The subject simplified, then dodged and burnt. Each step is local, so the frames of a video agree."""
+    if not (clarity := medium.clarity):
+        return subject
+    small = luma(shrink(subject, _SIDE))
+    importance = torch.ones_like(small) if importance is None else resize(importance, size_of(small))
+    heads = torch.zeros_like(small) if heads is None else resize(heads, size_of(small))
+    fair = (blur(small, 3.0) / _FAIR).clamp(max=1) ** 2  # skin that is light shows every line; dark skin hides its eyes
+    texture = _TEXTURE[1] + (_TEXTURE[0] - _TEXTURE[1]) * importance + _WRINKLES * heads * fair
+    subject = _simplified(subject, clarity * texture)
+
+    def nearby(field: Tensor) -> Tensor:
+        """A head is lit on its own, whatever is behind it."""
+        return torch.lerp(blur(field, _REACH), blur(field * heads, _REACH) / (blur(heads, _REACH) + 1e-4), heads)
+
+    light = nearby(small).clamp(min=0)
+    gain = (_FULL_CONTRAST / (nearby((small - light).square()).sqrt() + _LEAST_CONTRAST)).clamp(min=1)
+    gain = 1 + (gain - 1) * (_IN_THE_BACKGROUND + importance).clamp(max=1)
+    exposed = light ** (math.log(_MIDDLE_TONE) / small.mean().clamp(0.1, 0.9).log()) ** _EVENED
+    evened = exposed + (_HEAD_TONE - exposed) * (_EVENED * heads)
+    light, gain, evened = resize(torch.cat([light, gain, evened], 1), size_of(subject)).split(1, 1)
+    tone = luma(subject)
+    lit = torch.lerp(tone, evened + gain * (tone - light), clarity).clamp(0, 1)
+    lit = (lit + clarity * resize(heads * (1 - fair), size_of(lit)) * _features(lit)).clamp(0, 1)
+    if (ground := fixed_ground(medium)) and tone_of(ground) < 0.5:  # or a light background would hide all of it
+        lit = lit * (1 - _SUNK * clarity * resize((1 - importance) * blur(small, 2.0), size_of(lit)))
+    return (lit + (subject - tone) * ((lit + 0.1) / (tone + 0.1)).sqrt()).clamp(0, 1)
+
+
+def _features(tone: Tensor) -> Tensor:
+    """What brings faint eyes and mouths, as in a dark or shaded face, up to the contrast of others."""
+    small = shrink(tone, _TEXTURE_SIDE)
+    reach = _FEATURE_REACH * max(size_of(small))
+    detail = blur(small, reach / 12) - blur(small, reach)
+    gain = (_FEATURE_CONTRAST / (blur(detail.abs(), 1.5 * reach) + 1e-3)).clamp(1, _MOST_FEATURE_GAIN)
+    return resize((gain - 1) * detail, size_of(tone))
+
+
+def _simplified(subject: Tensor, texture: Tensor) -> Tensor:
+    """He's guided filter, which flattens what varies by less than `texture`, and keeps outlines sharp."""
+    small = shrink(subject, _TEXTURE_SIDE)
+    reach = _TEXTURE_REACH * max(size_of(small)) / _TEXTURE_SIDE
+    mean = blur(small, reach)
+    variance = (blur(small.square(), reach) - mean.square()).mean(1, keepdim=True).clamp(min=0)
+    kept = variance / (variance + resize(texture, size_of(small)).square() + 1e-8)
+    slope, offset = resize(blur(torch.cat([kept, mean * (1 - kept)], 1), reach), size_of(subject)).split([1, 3], 1)
+    return slope * subject + offset
