@@ -4,6 +4,7 @@ import functools
 import itertools
 import statistics
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -70,9 +71,23 @@ class _Flicker:
         )
 
 
-def _still(frame: Tensor, artist: core.Artist) -> Tensor:
+def _still(frame: Tensor, artist: core.Artist) -> core.Artwork:
     """With no margin, as in a video. A border of bare paper would make the still easy to beat."""
-    return core.render_artwork(core.paint(frame, artist.with_medium(artist.medium.but(margin=0))))
+    return core.paint(frame, artist.with_medium(artist.medium.but(margin=0)))
+
+
+def _gain(painted: Tensor, frame: Tensor, artist: core.Artist) -> float:
+    """In dB, over a still painting of the frame."""
+    return psnr(painted, frame) - psnr(core.render_artwork(_still(frame, artist)), frame)
+
+
+def _slid(artwork: core.Artwork) -> list[Tensor]:
+    """Frames whose every measured pair is one painting, before and after its strokes slide exactly with the pan."""
+    (layer,) = artwork.layers
+    strokes = layer.strokes.clone()
+    strokes[:, :2] -= torch.tensor(_PAN) / max(_SIZE)
+    moved = replace(artwork, layers=(replace(layer, strokes=strokes),))
+    return [core.render_artwork(artwork), core.render_artwork(moved)] * (_FRAMES // 2)
 
 
 def run(data: Path, y: float) -> None:
@@ -85,10 +100,13 @@ def run(data: Path, y: float) -> None:
             first = next(frames)  # which is a still painting, and takes as long as one
             took, rest = timed(functools.partial(list, frames))
             painted, checked = [first, *rest], range(_STILL_EVERY - 1, _FRAMES, _STILL_EVERY)
-            gain = min(psnr(painted[at], source[at]) - psnr(_still(source[at], artist), source[at]) for at in checked)
+            gain = min(_gain(painted[at], source[at], artist) for at in checked)
             at_most(f"{name}, {style}: flicker", flicker(painted), 0.5 if name == _STILL else 3.5, "")
             if name == _STILL:  # the measure's own flow is noisy here, and it is what moves a frozen picture
                 row(f"{name}, {style}: flicker of its first frame, frozen", f"{flicker([first] * _FRAMES):.2f}")
+            if name == "a pan" and style == "ink":  # fine lines can't be resampled, as the measure must, without error
+                floor = flicker(_slid(_still(source[0], artist)))
+                row(f"{name}, {style}: flicker of one drawing, moved exactly", f"{floor:.2f}")
             at_least(f"{name}, {style}: the worst frame beside a still painting", gain, -1, "dB")
             at_most(f"{name}, {style}: a frame, with its flow", took / len(rest) / y, 1, "Y")
             keep(f"video-{name}-{style}", torch.cat([painted[at] for at in checked], 3))

@@ -27,8 +27,9 @@ from .settings import AnimateSettings
 from .shot import Shot
 
 _OVERSAMPLING = 2  # times, at most; a third would double a frame's time
-_TOOTH = 0.5  # of a still's. The support stays where it is, so a strong tooth looks like a dirty window.
-_DRIFT = 0.8  # the same for the pigment's drift in a wash, which belongs to the paper too
+_TOOTH = 0.35  # of a still's. The support stays where it is, so a strong tooth looks like a dirty window.
+# The blooms in a wash belong to the paper too. So they are weakened, and the strokes, which move, vary more instead.
+_BLOOMS, _BROKEN = 0.3, 1.5
 
 
 def animate(
@@ -69,14 +70,12 @@ def animate(
         raise AtelierError("There is nothing to paint: the mask or the video's alpha hides all of every frame.")
 
 
-def for_video(medium: Medium, size: Size) -> Medium:
+def _for_video(medium: Medium, size: Size) -> Medium:
     """The medium as a film is painted in it. The scene runs off the frame, so there is no margin."""
-    return medium.but(
-        margin=0,
-        grain=medium.grain * _TOOTH,
-        streaks=medium.streaks * (_DRIFT if medium.compositor == "glaze" else 1),
-        resolution=min(medium.resolution // max(size), _OVERSAMPLING) * max(size),
-    )
+    if medium.compositor == "glaze":
+        medium = medium.but(streaks=medium.streaks * _BLOOMS, broken_colour=min(medium.broken_colour * _BROKEN, 1))
+    times = min(medium.resolution // max(size), _OVERSAMPLING)
+    return medium.but(margin=0, grain=medium.grain * _TOOTH, resolution=times * max(size))
 
 
 class _Animator:
@@ -100,7 +99,7 @@ class _Animator:
         size, settings = size_of(frame.source), self._settings
         shape = output_size(self._over.size if self._over else size, settings.size)
         limits.at_most(max(shape), limits.VIDEO_SIDE, "pixels on a frame's long side")
-        artist, silent = self._artist.with_medium(for_video(self._artist.medium, shape)), studio.silent()
+        artist, silent = self._artist.with_medium(_for_video(self._artist.medium, shape)), studio.silent()
         if frame.subject is None:
             self._shot = None
             return self._bare(frame.source, artist, silent)
