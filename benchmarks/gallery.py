@@ -57,7 +57,7 @@ def media(data: Path) -> None:
         subject = cover(subject, (min(subject.shape[2:]),) * 2)
         artworks = {medium: core.paint(subject, core.load_artist(medium)) for medium in TRADITIONAL}
         paintings = [(medium, core.render_artwork(artwork, 1280)) for medium, artwork in artworks.items()]
-        sheet(name, [("photograph", subject), *paintings], 3, (640, 640))
+        sheet(name, [*paintings, ("fauve", painted(subject, core.load_artist("fauve"), size=1280))], 3, (640, 640))
         details = [(medium, detail(artworks[medium], 2048, x, y, 480)) for medium in list(artworks)[:4]]
         sheet(f"{name}-details", details, 4, (480, 480))
         if name == "dog":
@@ -125,7 +125,7 @@ def controls(data: Path) -> None:
 def styles(data: Path) -> None:
     dog = cover(photograph(data, "dog"), (576, 576))
     cells = [(name, painted(dog, core.load_artist(name), size=900)) for name in STYLES]
-    sheet("styles", [("photograph", dog), *cells], 4, (440, 440))
+    sheet("styles", [("oil", painted(dog, core.load_artist("oil"), size=900)), *cells], 4, (440, 440))
 
 
 def learned(data: Path) -> None:
@@ -148,7 +148,7 @@ def invented(data: Path) -> None:
 
 def inspirations(data: Path) -> None:
     subject, oil = cover(photograph(data, "dog"), (512, 512)), core.load_artist("oil")
-    textures = [from_image(sample(name)) for name in ("gravel", "brick", "grass")] + [photograph(data, "waves")]
+    textures = [from_image(sample(name)) for name in ("gravel", "brick", "grass", "galaxies")]
     dreams = [core.imagine(subject, each, core.ImagineSettings(effort="draft", scale=1.5)) for each in textures]
     paintings = [core.render_artwork(core.paint(subject, oil, imagination=dream), 1000) for dream in dreams]
     rows = ("inspiration", textures), ("imagination", dreams), ("painting", paintings)
@@ -165,8 +165,8 @@ def banner(data: Path) -> None:
         (medium, painted(cover(subject, (768, 768)), core.load_artist(medium), size=960))
         for subject, medium in zip(subjects, ("oil", "watercolour", "poster"), strict=True)
     ]
-    collage = opaque(core.render_artwork(core.make_collage(None, core.CollageSettings(prompt="a peacock")).artwork))
-    sheet("banner", [*cells, ("a collage of a peacock", collage)], 4, (480, 480))
+    collage = opaque(core.render_artwork(core.make_collage(None, core.CollageSettings(prompt="a rooster")).artwork))
+    sheet("banner", [*cells, ("a collage of a rooster", collage)], 4, (480, 480))
 
 
 PARTS = {part.__name__: part for part in (media, controls, styles, learned, invented, inspirations, banner)}

@@ -27,6 +27,7 @@ SECTIONS = {
     "painting": painting.run,
     "decoders": painting.decoders,
     "invention": styles.invention,
+    "styles": styles.speed,
     "inventing": styles.inventing,
     "polishing": polishing.run,
     "likeness": looks.likeness,

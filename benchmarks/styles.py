@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import torch
-from measuring import at_least, at_most, keep, photographs, row, timed
+from measuring import at_least, at_most, keep, photographs, row, seconds, timed, untuned
 from torch import Tensor
 
 from comfyui_atelier import core
@@ -59,3 +59,12 @@ def inventing(data: Path, y: float) -> None:
         took, artist = timed(lambda: core.invent(Path(folder, "new.safetensors"), studio=CPU))
     keep("invented", core.paint(subject, artist, core.PaintSettings(size=1024), studio=CPU))
     at_most(f"inventing a style, in {artist.provenance.steps} steps", took / y, 600, "Y")
+
+
+def speed(data: Path, y: float) -> None:
+    """A 1024² painting on defaults, with its render."""
+    subject, without_bf16 = untuned(data, 259, (1024, 1024)), CPU.dtype == torch.float32
+    for name in core.MEDIA:
+        artist, target = core.load_artist(name), ((8, 14), (4, 6))[name == "oil"][without_bf16]
+        took = seconds(lambda: core.render_artwork(core.paint(subject, artist, studio=CPU), studio=CPU), 1)  # noqa: B023
+        at_most(f"`{name}`", took / y, target, "Y")

@@ -108,9 +108,8 @@ def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scen
     spacing, subject = math.sqrt(close_up.area / count), scene.subject
     if not tones.shows_ground(medium):  # where the place is bare, the strokes must fill it
         spacing = min(spacing, _CLOSE_UP_SPACING * scene.spacing)
-    if (
-        tones.only_adds(medium) and not medium.clarity
-    ):  # it can't restate a light or a dark, so it draws both more boldly
+    # A medium that can't restate a light or a dark draws both more boldly.
+    if tones.only_adds(medium) and not medium.clarity:
         subject = shrink(subject, _ACCENT_SIDE)
         tone, size = luma(subject), size_of(subject)
         detail = tone - blur(tone, _ACCENT_REACH * math.sqrt(close_up.area) * max(size))

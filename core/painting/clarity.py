@@ -1,4 +1,4 @@
-"""Prepares a subject for a style of few inks or few marks, in which a dim form would vanish and clutter would win."""
+"""Brings out what matters in a subject. In few inks or few marks, a dim form would vanish and clutter would win."""
 
 import math
 
@@ -12,6 +12,9 @@ from .tones import fixed_ground
 
 _SIDE, _REACH = 128, 11.0  # px of the maps of light and contrast, and the σ of a neighbourhood there
 _MIDDLE_TONE, _HEAD_TONE, _EVENED = 0.55, 0.68, 0.6  # full clarity takes the light this far towards those tones
+_LID_REACH, _LID = 0.05, 0.55  # of an unsharp mask: its σ in sides of the eyes' area, and its amount
+_DARK_EYE, _GLINT, _NOISE = 0.22, 9.0, 0.015  # in a darker place, a light gains up to this much over the noise
+_MOST_LIFT = 2.2  # times a tone, so that a pupil or an open mouth stays dark
 _FULL_CONTRAST, _LEAST_CONTRAST = 0.3, 0.09  # local deviations: what is aimed at, and what is added to keep noise down
 _IN_THE_BACKGROUND = 0.3  # the share of that gain
 _FEATURE_REACH, _FEATURE_CONTRAST, _MOST_FEATURE_GAIN = 0.03, 0.085, 2.5  # the first of the long side
@@ -43,11 +46,20 @@ def with_clarity(subject: Tensor, medium: Medium, importance: Tensor | None, hea
     evened = exposed + (_HEAD_TONE - exposed) * (_EVENED * heads)
     light, gain, evened = resize(torch.cat([light, gain, evened], 1), size_of(subject)).split(1, 1)
     tone = luma(subject)
-    lit = torch.lerp(tone, evened + gain * (tone - light), clarity).clamp(0, 1)
+    lit = torch.lerp(tone, evened + gain * (tone - light), clarity).clamp(0, 1).minimum(_MOST_LIFT * tone)
     lit = (lit + clarity * resize(heads * (1 - fair), size_of(lit)) * _features(lit)).clamp(0, 1)
     if (ground := fixed_ground(medium)) and tone_of(ground) < 0.5:  # or a light background would hide all of it
         lit = lit * (1 - _SUNK * clarity * resize((1 - importance) * blur(small, 2.0), size_of(lit)))
     return (lit + (subject - tone) * ((lit + 0.1) / (tone + 0.1)).sqrt()).clamp(0, 1)
+
+
+def with_crisp_eyes(subject: Tensor, eyes: Tensor, area: float) -> Tensor:
+    """A painter gives an eye a firmer lid and a brighter glint than a soft photograph has."""
+    tone, size = luma(subject), size_of(subject)
+    around = blur(tone, _LID_REACH * math.sqrt(area) * max(size))
+    detail = tone - around
+    glint = _GLINT * (detail - _NOISE).clamp(min=0) * (1 - around / _DARK_EYE).clamp(min=0)
+    return (subject + (_LID * detail + glint) * resize(eyes, size)).clamp(0, 1)
 
 
 def _features(tone: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from ..runtime.studio import Studio
 from . import edges
 from .artist import Artist
 from .attention import Attention, attend
-from .clarity import with_clarity
+from .clarity import with_clarity, with_crisp_eyes
 from .constraints import laid_only
 from .directions import wanted_directions
 from .goals import Painter
@@ -80,7 +80,10 @@ class Easel:
         """Without `attention`, the subject is searched for what matters."""
         medium, settings, given = self.painter.medium, self.painter.settings, self.exposed(given)
         attention = attention or attend(given.picture, given.focus, both(given.mask, given.alpha), medium)
-        given = given._replace(picture=with_clarity(given.picture, medium, attention.importance, attention.skin))
+        picture = with_clarity(given.picture, medium, attention.importance, attention.skin)
+        for eyes in filter(lambda each: each.touches, attention.close_ups):
+            picture = with_crisp_eyes(picture, eyes.focus, eyes.area)
+        given = given._replace(picture=picture)
         brushed, stencil = _edges(given, medium, settings, attention.skin, framed=self._over is None)
         over = scraped(self._over, given.mask) if settings.repaint else self._over
         if over is None:

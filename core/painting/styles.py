@@ -5,18 +5,18 @@ from ..artwork import Medium
 _FREE = Medium(
     strokes=1800, passes=4, broadest=0.5, finest=0.14, ground="#f5efe0", emphasis=0.8, clarity=0.9, goal="style",
     pressure=3, shortest=1.5, longest=12, curvature=0.45, taper=0.7, swell=0.4, min_opacity=1, fade=0, freedom=1,
-    distance=0.3, resemblance=0.15, resolution=1024,
+    distance=0.3, resemblance=0.15, resolution=1600,
 )  # fmt: skip
 _ABSTRACT = _FREE.but(strokes=145, emphasis=1, clarity=1)
 
 STYLES = {
     "poster": _FREE.but(
-        palette="#10263f #d9382c #7aa5ad #f8e7b8", ground="#f8e7b8", strokes=1600, broadest=1.1, stroke_price=0.12,
-        distance=0.1, blur=0.08, noise=0.25, colour_blindness=1, resemblance=0.1,
+        palette="#10263f #d9382c #7aa5ad #f8e7b8", ground="#f8e7b8", strokes=2000, broadest=1.1, stroke_price=0.12,
+        distance=0.1, blur=0.08, noise=0.25, colour_blindness=1, resemblance=0.15, wilfulness=0.4,
     ),
     "linocut": _FREE.but(
         palette="#1c2541 #d62828 #eda91c", strokes=2400, passes=3, stroke_price=0.1,
-        pressure=2.4, blur=0.1, noise=0.2, colour_blindness=0.7, resemblance=0.45, wilfulness=0.8,
+        pressure=2.4, blur=0.1, noise=0.2, colour_blindness=0.7, resemblance=0.45, wilfulness=0.2,
     ),
     "risograph": _FREE.but(
         palette="#ff6aa6 #1f6fd0 #ffdf2b", compositor="glaze", strokes=2000, broadest=0.8, finest=0.11, taper=0.4,
@@ -47,7 +47,7 @@ STYLES = {
     "scratchboard": _FREE.but(
         palette="#f4f1e6", ground="#0e0e12", strokes=4000, passes=3, broadest=0.14, finest=0.08, clarity=0.8,
         pressure=2.2, shortest=6, longest=26, curvature=0.35, taper=0.9, ink_price=0.075,
-        distance=0.45, noise=0.18, colour_blindness=1, resemblance=0.35,
+        distance=0.45, noise=0.18, colour_blindness=1, resemblance=0.35, wilfulness=0.3,
     ),
     "neon": _FREE.but(
         palette="#5b3df5 #ff2e88 #22d8f0 #fff3b0", ground="#0b0820", strokes=2200, passes=3, broadest=0.18,

@@ -14,6 +14,7 @@ from PIL import Image
 from comfyui_atelier import core
 from comfyui_atelier.core.cli import main
 from comfyui_atelier.core.cli.terminal import TerminalStudio
+from comfyui_atelier.core.runtime.settings import parse_palette
 
 
 @pytest.fixture
@@ -93,6 +94,13 @@ def test_a_trained_artist_paints(atelier):
     assert atelier("train 'my photos' -o mine.safetensors --medium dabs --minutes 0.02 --json")["steps"] > 0
     atelier("paint cat.png -o a.png --artist mine.safetensors --effort instant --strokes 100 --artwork a.atelier")
     assert core.load_artwork("a.atelier").layers[0].medium.palette == core.MEDIA["dabs"].palette
+
+
+def test_a_style_is_invented_from_a_palette_picture_alone(atelier):
+    atelier("train -o mine.safetensors --palette cat.png --steps 1 --batch 1 --crop 32 --discriminator 1")
+    artist = core.load_artist("mine.safetensors")
+    reds, _, blues = zip(*parse_palette(artist.medium.inks), strict=True)
+    assert artist.provenance.started_from and len(reds) >= 4 and sum(reds) > 1.2 * sum(blues)  # the cat is ginger
 
 
 def test_a_training_resumes_from_inside_its_own_folder_of_photographs(atelier, tmp_path):

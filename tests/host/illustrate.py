@@ -1,6 +1,6 @@
 """Makes the picture at the top of each node's help page, by running that node in a real ComfyUI.
 
-Given the names of templates, it makes their thumbnails instead.
+Given the names of templates, it makes their thumbnails instead. Given those of nodes, it makes only their pictures.
 """
 
 import io
@@ -186,7 +186,7 @@ if __name__ == "__main__":
         Tab(browser, started, vue=True) as opened,
     ):
         for name in sys.argv[1:]:
-            thumbnail(opened, name)
+            from_outputs(started, [name]) if name in _SHOWN else thumbnail(opened, name)
         if not sys.argv[1:]:
             from_outputs(started)
             from_the_browser(opened)
