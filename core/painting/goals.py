@@ -236,5 +236,5 @@ def _for_likeness(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     )
     reach = (0.1 + 0.9 * painter.settings.realism) ** 0.5
     bounds, rate = work.leashed(PerNumber(*(amount * reach for amount in LIKENESS_LEASH)), painter.steps)
-    pace = Pace(painter.steps, rate, schedule=hold_then_fall(0.4))
+    pace = Pace(painter.steps, rate / max(reach, 1), schedule=hold_then_fall(0.4))  # longer steps would overshoot
     return work.run(bounds, work.likeness(stage.last.level), pace, studio)

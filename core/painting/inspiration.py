@@ -14,8 +14,10 @@ _SIDE = 384  # px at which the two are compared
 _FLOW_REACH, _COMBINGS, _COMB_STEP = 6.0, 24, 1.5  # px over which the texture's directions agree; and px at a time
 _RHYTHM, _MOST_GAIN = 0.075, 2.5  # the contrast that its lights and darks are brought to
 _KEPT_CLEAR = 0.8  # of the most important parts; heads are kept whole
-_OUTLINE_REACH, _STRONG_OUTLINE = 2.0, 0.07  # px; and the contrast over that which keeps an outline clear
-_MORE_STROKES, _FINER, _BROADER, _LONGER, _EVENED = 1.4, 0.45, 1.2, 2.0, 0.3
+_OUTLINE_REACH, _STRONG_OUTLINE = 2.0, 0.0175  # px; and the contrast over that which keeps an outline clear
+_MORE_STROKES, _LONGER = 1.4, 2.0  # times the medium's number of strokes, and their least length
+_FINER, _BROADER = 0.45, 1.2  # times its first brush, and its last
+_EVENED = 0.3  # the share of the subject's importance that is kept
 
 
 def for_rhythm(medium: Medium) -> Medium:
@@ -38,9 +40,8 @@ def inspired(subject: Tensor, imagination: Tensor, attention: Attention) -> Tens
     size = size_of(small)
     change = cover(opaque(single(imagination, "imagination")), size).to(subject.device) - small
     tone = blur(luma(small), 1.0)
-    clear = (blur((tone - blur(tone, _OUTLINE_REACH)).abs(), _OUTLINE_REACH) / (_STRONG_OUTLINE / 4) - 0.5).clamp(
-        0, _KEPT_CLEAR
-    )
+    contrast = blur((tone - blur(tone, _OUTLINE_REACH)).abs(), _OUTLINE_REACH)
+    clear = (contrast / _STRONG_OUTLINE - 0.5).clamp(0, _KEPT_CLEAR)
     for place, share in ((attention.importance, _KEPT_CLEAR), (attention.skin, 1.0)):
         if place is not None:
             clear = torch.maximum(clear, share * resize(place, size))

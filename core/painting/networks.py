@@ -47,7 +47,7 @@ def _full_resolution(head: nn.Module, features: Tensor, like: Tensor) -> Tensor:
 
 
 class ArtistNetwork(nn.Module):
-    """The eye sees the subject and the canvas, and gives fields. The hand then adjusts each traced stroke."""
+    """Its own eye sees the subject and the canvas, and gives fields. The hand then adjusts each traced stroke."""
 
     FEATURES = 48
 

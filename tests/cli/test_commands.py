@@ -250,7 +250,7 @@ def test_a_folder_is_made_past_a_damaged_file_and_a_rerun_makes_only_what_change
 
 REFUSED = {
     "collage -o 'my photos/oval.png' --patches 'my photos' --target cat.png": "also an input",
-    "collage -o a.psd --target cat.png --size 16000 --count 20 --patch-size 5 --steps 100000": "megapixels",
+    "collage -o a.psd --target cat.png --size 16000 --count 20 --patch-size 5 --layout scene --steps 999": "megapixels",
     "paint cat.png -o a.webp --size 16384 --strokes 20": "WEBP",
     "imagine 'my photos' cat.png -o a.png": "must be a folder",
     "imagine cat.png cat.png -o a.webp --size 16384": "WEBP",

@@ -46,21 +46,27 @@ def test_the_network_beats_the_classic_technique_and_refining_beats_both(painted
     assert all(later > earlier + 1.5 for earlier, later in itertools.pairwise(scores))
 
 
+def without_close_ups(name):
+    return load_artist(name).with_medium(MEDIA[name].but(emphasis=0))
+
+
 def test_refining_a_style_stays_near_the_artists_strokes(painted):
     first, refined = (
-        painted("dabs", effort=effort, strokes=100).layers[0].strokes[:60] for effort in ("instant", "fine")
+        painted(without_close_ups("dabs"), effort=effort, strokes=100).layers[0].strokes
+        for effort in ("instant", "quick")
     )
     moved = (refined - first)[:, :2].norm(dim=1) / first[:, Stroke.WIDTH]
     assert 0.1 < moved.mean() < moved.max() < 3
 
 
 def test_realism_and_dirdist_steer_refining(painted):
-    def error(**settings):
-        picture = render_artwork(painted(effort="quick", **settings))
+    def error(artist="oil", **settings):
+        picture = render_artwork(painted(artist, effort="quick", **settings))
         return making.difference(picture, making.photo()), compare(picture, making.photo(), draw=False).distances[0]
 
     assert error(realism=6)[0] < error(realism=0)[0]
-    assert error(dirdist=4)[1] < error()[1]
+    even = without_close_ups("oil")  # which would make the eyes crisper than the subject's
+    assert error(even, dirdist=4)[1] < error(even)[1]
 
 
 @pytest.mark.parametrize("name", ["oil", "flat"])

@@ -10,8 +10,7 @@ from ...runtime.settings import Rgb, hex_colour, parse_colour, parse_palette
 from ...runtime.studio import Studio
 from ..artist import Artist, load_artist
 from ..inks import tone_of
-from ..media import DEFAULT_MEDIUM, NEW, medium_named
-from ..styles import STYLES
+from ..media import DEFAULT_MEDIUM, MEDIA, NEW, medium_named
 from .photographs import Photographs
 from .run import train
 from .settings import TrainSettings
@@ -26,18 +25,11 @@ _DARKS = ("#10263f", "#2a1712", "#0f2f27", "#2b1440", "#16151a", "#43101c")
 _WARM = ("#d9382c", "#c8551b", "#cf2168", "#a8392b"), ("#f4b942", "#f7a6a0", "#ffb27a", "#f5d547")
 _COOL = ("#1f5fc4", "#0c7f7a", "#3d7d3a", "#6a4fc0"), ("#9fd0e6", "#9edbc0", "#c3b8ee", "#b9cf7a")
 _PAPERS = ("#f7f0de", "#fbf7ee", "#f3e6c9", "#f9ebe2")
-_TOOLS = (
+_TOOLS = (  # a pen, a brush, a crayon, and thick paint
     {"texture": "none"},
-    {"texture": "marks", "streaks": 0.06, "fray": 0.15, "dryness": 0.12, "support": "paper", "grain": 0.2},  # a brush
-    {"texture": "bristle", "streaks": 0.08, "fray": 0.7, "dryness": 0.1, "support": "paper", "grain": 0.4},  # a crayon
-    {
-        "texture": "marks",
-        "streaks": 0.04,
-        "fray": 0.08,
-        "relief": 0.2,
-        "support": "canvas",
-        "grain": 0.3,
-    },  # thick paint
+    {"texture": "marks", "streaks": 0.06, "fray": 0.15, "dryness": 0.12, "support": "paper", "grain": 0.2},
+    {"texture": "bristle", "streaks": 0.08, "fray": 0.7, "dryness": 0.1, "support": "paper", "grain": 0.4},
+    {"texture": "marks", "streaks": 0.04, "fray": 0.08, "relief": 0.2, "support": "canvas", "grain": 0.3},
 )
 _MARKS = (
     {"taper": 0.9, "swell": 0.3, "curvature": 0.3, "blunt": 1},  # cut with a gouge
@@ -81,7 +73,7 @@ def medium_to_train(medium: Medium | None, colours: str, seed: int) -> tuple[Med
         name = _LIGHT_ON_DARK
     elif given and name == _LIGHT_ON_DARK:
         name = _PARENTS[0]
-    parent, stretch = STYLES[name], 2 ** chance.uniform(0, 0.7)
+    parent, stretch = MEDIA[name], 2 ** chance.uniform(0, 0.7)
     changes = {
         "strokes": round(parent.strokes * 2 ** chance.uniform(-0.3, 0.4)),
         "shortest": parent.shortest * stretch,

@@ -18,6 +18,7 @@ def test_any_colours_and_seed_give_a_medium_that_can_make_tones_and_prints_in_th
     ground = tone_of(parse_colour(medium.ground))
     assert max(abs(tone_of(each) - ground) for each in medium.colours) > 0.6
     assert set(colours) <= {*medium.inks.split(), medium.ground}
+    assert medium.family == parent.medium.family != ""  # so that a repainted part is by the same hand
     assert parent.provenance.finished and medium == medium_to_train(None, " ".join(colours), seed)[0]
 
 

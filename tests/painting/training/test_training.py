@@ -169,13 +169,14 @@ def test_a_batch_shrinks_to_fit_and_loses_no_step(photographs, tmp_path, cpu, mo
     assert batches == [3, 3, 3, 1, 1] and done.provenance.steps == 4
 
 
-def test_the_preview_shows_a_sample_above_the_loss(photographs, tmp_path, cpu, monkeypatch):
+def test_the_preview_shows_a_whole_painting_above_the_loss(photographs, tmp_path, cpu, monkeypatch):
     monkeypatch.setattr("comfyui_atelier.core.optim.loop.REPORT_SECONDS", -1)
     shown = []
     monkeypatch.setattr(core.Studio, "show", lambda _, __, preview, ___: preview and shown.append(preview()))
     train(photographs, MEDIA["flat"], tmp_path / "mine.safetensors", TrainSettings(steps=3, batch=1), studio=cpu)
-    sample, chart = shown[-1].split([170, 160], 2)
-    assert making.correlation(*sample.split(170, 3)[:2]) > 0.8 and (chart[0, 0] - chart[0, 2] > 0.3).sum() > 200
+    sample, chart = shown[-1].split([340, 130], 2)
+    assert making.correlation(sample[..., :340], photographs.pixels[:1] / 255) > 0.8
+    assert (chart[0, 0] - chart[0, 2] > 0.3).sum() > 200
 
 
 def test_two_processes_under_torchrun_share_their_gradients(tmp_path):
