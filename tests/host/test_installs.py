@@ -78,7 +78,7 @@ def test_the_wheel_runs_the_demo(repository, tmp_path):
     )
     assert (
         making.correlation(painting, making.photo()) > 0.9
-        and making.correlation(inspired, making.photo("coffee")) > 0.6
+        and making.correlation(inspired, making.photo("rocket")) > 0.6
     )
     assert collage.shape == (1, 3, 300, 300) and collage.std() > 0.1
 
