@@ -9,7 +9,7 @@ from comfy.cli_args import args
 from comfy.model_patcher import ModelPatcher
 
 from ..core.runtime.cache import LruCache
-from ..core.runtime.studio import Module, Studio
+from ..core.runtime.studio import Studio
 from . import folders
 
 _MODELS_KEPT = 4
@@ -23,7 +23,7 @@ class HostDevice(Studio):
         self.dtype = _precision(self.device, self.dtype)
         self._patchers: list[Any] = []  # of this job's models; all parts of the studio share the list
 
-    def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
+    def model[Module: torch.nn.Module](self, key: Hashable, build: Callable[[], Module]) -> Module:
         patcher = _patchers.get(
             (key, self.device, self.dtype), lambda: ModelPatcher(build(), self.device, memory.unet_offload_device())
         )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 from aiohttp import web
@@ -22,7 +22,6 @@ from . import folders, stopping, uploads
 from .base import Node, StoppableNode
 
 _PACK = Path(__file__).parents[1]
-R = TypeVar("R", bound=Record)
 
 
 class _Stop(Record):
@@ -54,7 +53,7 @@ def register(nodes: Iterable[type[Node]]) -> None:
         routes.get(f"/extensions/{{pack:{re.escape(_PACK.name)}}}/{{file:.+}}")(_web_file)
 
 
-def _parsed(kind: type[R], body: bytes) -> R:
+def _parsed[R: Record](kind: type[R], body: bytes) -> R:
     with explained("The request can't be read"):
         return kind.model_validate_json(body)
 

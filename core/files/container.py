@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import safetensors.torch
 from pydantic import Field
@@ -16,7 +16,6 @@ from ..runtime import limits
 from ..runtime.errors import AtelierError
 from ..runtime.settings import Record, explained
 
-Header = TypeVar("Header", bound=Record)
 # Changes a file's header and tensors, in place, from one version's layout to the next one's.
 Migration = Callable[[Any, dict[str, Tensor]], None]
 
@@ -28,7 +27,7 @@ class _Envelope(Record):
 
 
 @dataclass(frozen=True)
-class Container(Generic[Header]):
+class Container[Header: Record]:
     """One kind of file. Its version is one more than its number of migrations, so each older one opens."""
 
     kind: str

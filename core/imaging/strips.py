@@ -1,16 +1,13 @@
 """Runs a convolutional network over a picture in strips, so that its memory is bounded."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-T = TypeVar("T")
 
-
-def in_strips(work: Callable[[Tensor, slice], T], picture: Tensor, rows: int, halo: int) -> list[T]:
+def in_strips[T](work: Callable[[Tensor, slice], T], picture: Tensor, rows: int, halo: int) -> list[T]:
     """Call `work(strip, own)` from top to bottom, where `own` is the strip's rows less their context.
 
     `halo` must be a multiple of the network's stride. With several strips, the backward pass

@@ -1,9 +1,7 @@
 """A cache for things that are slow to build."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class LruCache:
@@ -13,7 +11,7 @@ class LruCache:
         self._capacity = capacity
         self._kept: dict[Hashable, Any] = {}
 
-    def get(self, key: Hashable, build: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, build: Callable[[], T]) -> T:
         self._kept[key] = self._kept.pop(key) if key in self._kept else build()
         if len(self._kept) > self._capacity:
             del self._kept[next(iter(self._kept))]

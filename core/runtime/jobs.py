@@ -2,18 +2,14 @@
 
 import functools
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 import torch
 
 from .errors import AtelierError
 from .memory import within_memory
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def job(function: Callable[P, T]) -> Callable[P, T]:
+def job[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Mark an entry point. It takes gradients even when called under `inference_mode`, as nodes are.
 
     What the machine refuses it, memory or a file, comes out as an `AtelierError`.

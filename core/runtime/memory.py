@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 
 from .errors import AtelierError
-
-T = TypeVar("T")
 
 # Only CUDA's allocator raises an error of its own type. These are the words of the others, and of cuBLAS.
 _EXHAUSTED = re.compile(
@@ -31,12 +28,12 @@ def ran_out(error: BaseException) -> bool:
     return isinstance(error, RuntimeError) and bool(_EXHAUSTED.search(str(error)))
 
 
-def within_memory(work: Callable[[], T]) -> T:
+def within_memory[T](work: Callable[[], T]) -> T:
     """Call `work`. If memory runs out, free all that it held and raise `OutOfMemory`."""
     return in_smaller_pieces(lambda _: work(), 1)
 
 
-def in_smaller_pieces(work: Callable[[int], T], size: int, least: int = 1) -> T:
+def in_smaller_pieces[T](work: Callable[[int], T], size: int, least: int = 1) -> T:
     """Call `work(size)`, halving the size each time that memory runs out."""
     while True:
         try:

@@ -7,7 +7,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal, TypeVar, get_origin
+from typing import Annotated, Any, Literal, Self, get_origin
 from unicodedata import normalize
 
 from PIL import ImageColor
@@ -17,8 +17,6 @@ from . import limits
 from .errors import AtelierError
 
 Rgb = tuple[float, float, float]
-T = TypeVar("T")
-S = TypeVar("S", bound="Settings")
 
 _BRITISH = {"color": "colour", "gray": "grey", "center": "centre", "alize": "alise", "imize": "imise"}
 _MOST_COLOURS = 256  # in a palette
@@ -68,12 +66,12 @@ class Settings(Record):
             respelled[name] = british(value) if is_choice and isinstance(value, str) else value
         return respelled
 
-    def but(self: S, **changes: Any) -> S:
+    def but(self, **changes: Any) -> Self:
         """A copy with some values changed, checked again."""
         return type(self)(**{**dict(self), **changes})
 
 
-def setting(
+def setting[T](
     default: T, about: str, low: float | None = None, high: float | None = None, *, advanced: bool = False
 ) -> T:
     """A field of a `Settings` class."""

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +10,6 @@ from torch import Tensor, nn
 from .cache import LruCache
 from .devices import fastest_dtype, pick_device
 
-Module = TypeVar("Module", bound=nn.Module)
 Preview = Callable[[], Tensor]
 
 _MODELS_KEPT = 4
@@ -68,7 +66,7 @@ class Studio:
     def show(self, fraction: float, preview: Preview | None, note: str) -> None:
         """Show progress. `preview` costs a render, so call it only as often as it is worth."""
 
-    def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
+    def model[Module: nn.Module](self, key: Hashable, build: Callable[[], Module]) -> Module:
         """A large frozen model on this device, built once and kept."""
         return _models.get((key, self.device, self.dtype), lambda: build().to(self.device))
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Generator, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -16,7 +16,6 @@ from ..runtime import limits
 from ..runtime.errors import AtelierError
 from .motion import Flow, Motion, changes, is_cut, small
 
-T = TypeVar("T")
 Pictures = Tensor | Iterable[Tensor]  # a batch, or pictures one after another
 
 _ONE_OR_EACH = "give one for each frame, or one for all."
@@ -139,7 +138,7 @@ def _stacked(subject: Subject) -> Tensor:
     return torch.cat([picture, *masks], 1)
 
 
-def ahead(items: Iterator[T]) -> Generator[T, None, None]:
+def ahead[T](items: Iterator[T]) -> Generator[T, None, None]:
     """The same items, each made on another thread while the one before is in use."""
     with ThreadPoolExecutor(1, "atelier-flow") as pool:
         coming = pool.submit(list, itertools.islice(items, 1))

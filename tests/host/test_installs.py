@@ -112,7 +112,7 @@ def test_the_requirements_bring_numba_and_replace_nothing_on_the_oldest_host(tmp
     """pip resolves them for real, in an environment that only claims to hold the host's packages."""
     venv.create(tmp_path)
     (site,) = tmp_path.rglob("site-packages")
-    host = {"torch": "2.5.1+cu124", "torchvision": "0.20.1+cu124", "numpy": "1.26.4", "scipy": "1.13.1"}
+    host = {"torch": "2.9.0+cu128", "torchvision": "0.24.0+cu128", "numpy": "2.3.2", "scipy": "1.16.1"}
     for name, version in host.items():
         (folder := site / f"{name}-{version}.dist-info").mkdir()
         (folder / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")

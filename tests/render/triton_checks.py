@@ -44,7 +44,7 @@ class Card:
         self.name, self.launches = name, []
         self.utils = SimpleNamespace(
             get_device_properties=lambda _: {"max_shared_mem": 2**16},
-            load_binary=lambda *_: (1, 1, 0, 0, 1024)[: 5 if triton.__version__ >= "3.4" else 4],
+            load_binary=lambda *_: (1, 1, 0, 0, 1024),
             unload_module=lambda _: None,
         )
 
