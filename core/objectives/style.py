@@ -24,14 +24,13 @@ _SMOOTHNESS_WEIGHT = 20  # against pixel noise, which VGG barely sees
 
 
 class Vgg(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, widths: Sequence[int] = tuple(_CONVOLUTIONS.values())) -> None:
         """Built empty, to be loaded."""
         super().__init__()
-        inputs = (3, *_CONVOLUTIONS.values())
         self.features = nn.ModuleDict(
             {
                 str(index): nn.Conv2d(before, after, 3, padding=int(index > 0), device="meta")
-                for (index, after), before in zip(_CONVOLUTIONS.items(), inputs, strict=False)
+                for index, before, after in zip(_CONVOLUTIONS, (3, *widths), widths, strict=False)
             }
         )
 
