@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, get_args, get_origin
 from comfy_api.latest import io
 
 from ..core.runtime.jobs import job
-from ..core.runtime.settings import S, Settings
+from ..core.runtime.settings import Settings
 from . import stopping
 from .studio import HostStudio
 
@@ -93,7 +93,7 @@ def widgets(settings: type[Settings], defaults: Settings | None = None) -> list[
     return made
 
 
-def read(settings: type[S], inputs: dict[str, Any]) -> S:
+def read[S: Settings](settings: type[S], inputs: dict[str, Any]) -> S:
     return settings(**{name: value for name, value in inputs.items() if name in settings.model_fields})
 
 

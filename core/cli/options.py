@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from ..runtime.errors import AtelierError
-from ..runtime.settings import S, Settings, british
+from ..runtime.settings import Settings, british
 
 
 class Parser(ArgumentParser):
@@ -45,5 +45,5 @@ def add_settings(parser: ArgumentParser, settings: type[Settings]) -> None:
             parser.add_argument(flag, type=parse, default=field.default, help=about, metavar=name[0].upper())
 
 
-def read_settings(given: Namespace, settings: type[S]) -> S:
+def read_settings[S: Settings](given: Namespace, settings: type[S]) -> S:
     return settings(**{name: getattr(given, name) for name in settings.model_fields})
