@@ -41,9 +41,9 @@ def describe(studio: core.Studio) -> None:
 
 def run_part(part: str, random_weights: bool) -> int:
     if part == "tests":
-        options = ["-q", "--tb=short", "-m", "gpu", f"--ignore={ROOT / 'tests' / 'host'}"]
+        files = [str(ROOT / "tests" / folder) for folder in ("optim", "render", "runtime", "video")]
         print("```", flush=True)
-        status = pytest.main([*options, str(ROOT / "tests")])
+        status = pytest.main(["-q", "--tb=short", "-m", "gpu", *files])
         print("```")
         return status
     studio = (RandomWeights if random_weights else core.Studio)()
@@ -54,7 +54,7 @@ def run_part(part: str, random_weights: bool) -> int:
     if part == "python":
         gpu_python.run(studio)
     else:
-        gpu_nodes.run(downloads=not random_weights)
+        gpu_nodes.run(random_weights)
     return 0
 
 

@@ -14,6 +14,7 @@ from torch import Tensor
 from comfyui_atelier import core
 from comfyui_atelier.core.files.images import list_images, read_image
 from comfyui_atelier.core.imaging.pictures import cover, from_image
+from comfyui_atelier.core.imaging.samples import sample
 
 _RESULTS = Path(__file__).parents[1] / "build" / "benchmarks"
 
@@ -43,6 +44,12 @@ def yardstick() -> float:
 
 def square(image: Image.Image, side: int) -> Tensor:
     return from_image(ImageOps.fit(image, (side, side), Image.Resampling.LANCZOS))
+
+
+def pan(frames: int) -> Tensor:
+    """A clip at 1280 × 720 that moves across the astronaut, 4 px a frame."""
+    scene = square(sample("astronaut"), 1280 + 4 * frames)
+    return torch.cat([scene[..., :720, 4 * at : 4 * at + 1280] for at in range(frames)])
 
 
 def photographs(data: Path, side: int = 512) -> list[Tensor]:

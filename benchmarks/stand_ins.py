@@ -61,23 +61,30 @@ def _tokens(texts: list[str]) -> Tensor:
     return torch.tensor([list(text.encode()[:77].ljust(77, b"\0")) for text in texts])
 
 
+def _clip_tower(which: str, dtype: torch.dtype) -> Eye | Reader:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        model = VitB32().to(dtype)
+    if which == "text":
+        return Reader(model, _tokens)
+    return Eye(model.visual, {"size": 224, "mean": (0.48, 0.46, 0.41), "std": (0.27, 0.26, 0.28)})
+
+
+def _vgg(dtype: torch.dtype) -> Vgg:
+    vgg, generator = Vgg().to_empty(device="cpu").requires_grad_(False), torch.Generator().manual_seed(0)
+    for layer in vgg.features.values():
+        nn.init.kaiming_normal_(layer.weight, generator=generator)
+        layer.bias.zero_()
+    return vgg.to(dtype=dtype, memory_format=torch.channels_last)
+
+
+def stand_in(key: Any, dtype: torch.dtype) -> nn.Module:
+    """For the model that a studio knows by this key."""
+    return _vgg(dtype) if key == VGG else _clip_tower(key[1], dtype)
+
+
 class RandomWeights(Studio):
     """A studio whose models have the real architectures and random weights."""
 
     def model(self, key: Hashable, build: Callable[[], Any]) -> Any:
-        return super().model(("random", key), self._vgg if key == VGG else lambda: self._tower(key[1]))
-
-    def _tower(self, which: str) -> Eye | Reader:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)
-            model = VitB32().to(self.dtype)
-        if which == "text":
-            return Reader(model, _tokens)
-        return Eye(model.visual, {"size": 224, "mean": (0.48, 0.46, 0.41), "std": (0.27, 0.26, 0.28)})
-
-    def _vgg(self) -> Vgg:
-        vgg, generator = Vgg().to_empty(device="cpu").requires_grad_(False), torch.Generator().manual_seed(0)
-        for layer in vgg.features.values():
-            nn.init.kaiming_normal_(layer.weight, generator=generator)
-            layer.bias.zero_()
-        return vgg.to(dtype=self.dtype, memory_format=torch.channels_last)
+        return super().model(("random", key), lambda: stand_in(key, self.dtype))

@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import traceback
+from contextlib import nullcontext
 from pathlib import Path
 
 import making
@@ -20,7 +21,7 @@ from comfyui_atelier import core
 from comfyui_atelier.core.imaging import portable
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
-from comfyui_atelier.core.optim import loop
+from comfyui_atelier.core.optim import cuda_graph, loop
 from comfyui_atelier.core.render import fused
 from comfyui_atelier.core.render.atlas import Atlas
 from comfyui_atelier.core.render.blends import Paste, paste
@@ -71,6 +72,7 @@ JOBS = {
     "oil": painting("oil", dirdist=0.5),
     "flat": painting("flat"),
     "watercolour": painting("watercolour", vignette=0.5),
+    "linocut": painting("linocut"),
     "video": video,
     "target collage": collage(population=2, evolve_every=10, dirdist=0.5),
     "prompted collage": collage(prompt="a cat", steps=6),
@@ -82,17 +84,20 @@ JOBS = {
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("triton", [True, False])
 @pytest.mark.parametrize("name", [name for name in JOBS if name != "sketched collage"])
-def test_a_job_on_cuda_is_as_good_as_on_the_cpu(name, triton, tmp_path, monkeypatch):
+def test_a_job_on_cuda_is_as_good_as_on_the_cpu_and_every_graph_is_captured(name, tmp_path, monkeypatch, caplog):
     wanted = JOBS[name](RandomWeights("cpu"), tmp_path / "cpu")
-    if not triton:
-        monkeypatch.setattr(fused, "_triton", lambda _: None)
-    with torch.inference_mode():
-        found = JOBS[name](RandomWeights("cuda"), tmp_path / "cuda")
-    # The two devices draw different random numbers, so the pictures are compared by their quality.
-    assert found.shape == wanted.shape and found.device.type == "cpu"
-    assert making.difference(found, making.photo()) < 1.3 * making.difference(wanted, making.photo()) + 0.005
+    monkeypatch.setattr(cuda_graph, "_logged", set())
+    for number, (triton, dtype) in enumerate(itertools.product((True, False), (torch.bfloat16, torch.float16))):
+        studio = RandomWeights("cuda")
+        studio.dtype = dtype
+        with torch.inference_mode(), nullcontext() if triton else fused.plain_torch():
+            found = JOBS[name](studio, tmp_path / str(number))
+        # The two devices draw different random numbers, so the pictures are compared by their quality.
+        assert found.shape == wanted.shape and found.device.type == "cpu"
+        errors = [making.difference(each, making.photo()) for each in (found, wanted)]
+        assert errors[0] < 1.3 * errors[1] + 0.005, (triton, dtype)
+        assert "CUDA graph failed" not in caplog.text, (triton, dtype)
 
 
 def test_a_collage_takes_the_colour_that_its_prompt_names(device, monkeypatch):
