@@ -34,7 +34,8 @@ def describe(studio: core.Studio) -> None:
     if studio.device.type == "cuda":
         card = torch.cuda.get_device_properties(studio.device)
         row("card", f"{card.name}, capability {card.major}.{card.minor}, {card.total_memory / 1e9:.1f} GB")
-    row("renderer", "fused kernels" if fused.kernels(studio.device) else "plain torch")
+    drawn_on = fused.drawing_device(studio.device)
+    row("renderer", f"{'fused kernels' if fused.kernels(drawn_on) else 'plain torch'}, on {drawn_on}")
     for name in PACKAGES:
         row(name, next((found.version for found in importlib.metadata.distributions(name=name)), "not installed"))
 
@@ -53,6 +54,8 @@ def run_part(part: str, random_weights: bool) -> int:
     print(TABLE)
     if part == "python":
         gpu_python.run(studio)
+    elif part == "memory":
+        gpu_python.memory(studio)
     else:
         gpu_nodes.run(random_weights)
     return 0
@@ -65,6 +68,7 @@ def report() -> int:
         for allocator in ALLOCATORS[1:] if torch.version.hip else ALLOCATORS:
             parts[f"Tests, with the {allocator} allocator"] = "tests", allocator
             parts[f"Through Python, with the {allocator} allocator"] = "python", allocator
+            parts[f"Memory, with the {allocator} allocator"] = "memory", allocator
     else:
         parts["Through Python"] = "python", None
     parts["Through the nodes"] = "nodes", None
@@ -86,7 +90,9 @@ def report() -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--random-weights", action="store_true", help="Time CLIP and VGG without downloading them.")
-    parser.add_argument("--part", choices=("computer", "tests", "python", "nodes"), help="Run only this part.")
+    parser.add_argument(
+        "--part", choices=("computer", "tests", "python", "memory", "nodes"), help="Run only this part."
+    )
     given = parser.parse_args()
     logging.basicConfig(stream=sys.stdout, format="| log | %(message)s | | |")
     logging.getLogger("atelier").setLevel(logging.INFO)

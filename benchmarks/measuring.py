@@ -46,6 +46,11 @@ def square(image: Image.Image, side: int) -> Tensor:
     return from_image(ImageOps.fit(image, (side, side), Image.Resampling.LANCZOS))
 
 
+def portraits(count: int) -> list[Tensor]:
+    """Crops of the astronaut at 1024². A GPU's libraries plan anew for each shape, as for each new close-up."""
+    return [square(sample("astronaut").crop((6 * at, 0, 512 - 6 * at, 512 - 12 * at)), 1024) for at in range(count)]
+
+
 def pan(frames: int) -> Tensor:
     """A clip at 1280 × 720 that moves across the astronaut, 4 px a frame."""
     scene = square(sample("astronaut"), 1280 + 4 * frames)

@@ -26,6 +26,7 @@ class Capacity(Protocol):
     """Buffers of a fixed size that a loss uses, and that a step may turn out to be too large for."""
 
     overflowed: Tensor  # a bool on the device, which the loss sets
+    on_device: bool  # whether that work is done there. A step that goes by way of the CPU can't be captured.
 
     def grow(self) -> None: ...
 
@@ -49,7 +50,8 @@ def optimize(problem: Problem, studio: Studio) -> Tensor:
     """Run until done or stopped, and return the values."""
     step = _Step(problem, studio)
     done, reported = 0, -math.inf
-    with GraphedStep(step, studio.device, problem.generator, capture=not problem.share) as run:
+    capture = not problem.share and (problem.capacity is None or problem.capacity.on_device)
+    with GraphedStep(step, studio.device, problem.generator, capture) as run:
         fraction = problem.progress(done)
         while fraction < 1 and not studio.stopping():
             studio.check()

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..artwork import Cutout
 from ..imaging.pictures import with_long_side
+from .fused import drawing_device
 
 LEVELS = 25  # long sides of 4 to 16,384 px, in steps of √2
 SHADOW = LEVELS  # one more level holds the cut-out's blurred silhouette
@@ -49,7 +50,7 @@ class Atlas:
             density[source, level] = np.divide((width - margin, height - margin), cutouts[source].extent) / 2
             parts.append(texels.ravel())
             offset += texels.size
-        self.texels = torch.from_numpy(np.concatenate(parts)).to(device)
+        self.texels = torch.from_numpy(np.concatenate(parts)).to(drawing_device(torch.device(device)))
         self.slots = torch.from_numpy(slots).to(device)  # [S, LEVELS + 1, 3]: offset, width, height
         self.density = torch.from_numpy(density).to(device)  # [S, LEVELS + 1, 2]: texels per half long side
 

@@ -1,7 +1,5 @@
 """Bins marks into tiles, so that rendering costs the area that marks cover, not marks × canvas."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 
@@ -17,8 +15,9 @@ def bin_marks(
     capacity: PairCapacity | None = None,
 ) -> Bins:
     """Pair every tile with the marks whose oriented boxes touch it."""
-    if capacity is None and boxes.device.type == "cpu" and (kernels := fused.kernels(boxes.device)):
-        return kernels.bin_marks(boxes, size)
+    # Numba's lists have no fixed size, which only a CPU that stands in for an accelerator asks for.
+    if (kernels := fused.kernels(boxes.device)) and not (capacity and boxes.is_cpu):
+        return kernels.bin_marks(boxes, size, capacity)
 
     batch, count = boxes.shape[:2]
     rows, columns = grid(size)

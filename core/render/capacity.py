@@ -5,6 +5,7 @@ from torch import Tensor
 
 from ..runtime import limits
 from ..runtime.studio import Studio
+from .fused import drawing_device
 
 
 class PairCapacity:
@@ -18,6 +19,7 @@ class PairCapacity:
 
     def __init__(self, device: torch.device) -> None:
         self.overflowed = torch.zeros((), dtype=torch.bool, device=device)
+        self.on_device = drawing_device(device) == device
         self._sizes: dict[tuple[int, ...], int] = {}
 
     def grow(self) -> None:

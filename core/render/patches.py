@@ -1,5 +1,6 @@
 """Draws patches. `_definition` is the plain torch that the fused kernels must match."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -82,6 +83,9 @@ def draw_patches(marks: Stamps, atlas: Atlas, view: View, ordered: bool) -> Tens
     batch, size = len(marks.numbers), view.size
     if marks.numbers.shape[1] == 0:
         return marks.numbers.new_zeros(batch, 4, *size)
+    if (drawn_on := atlas.texels.device) != marks.numbers.device:
+        there = Stamps(marks.numbers.to(drawn_on), marks.slots.to(drawn_on))
+        return draw_patches(there, atlas, replace(view, capacity=None), ordered).to(marks.numbers.device)
     with torch.no_grad():
         bins = bin_marks(_boxes(marks), size, view.capacity)
     numbers, slots = marks.numbers.flatten(0, 1), marks.slots.flatten(0, 1)

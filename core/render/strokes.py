@@ -1,5 +1,6 @@
 """Draws strokes. `_definition` is the plain torch that the fused kernels must match."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -45,9 +46,15 @@ def draw_strokes(
     under = under.expand(len(strokes), 3, *view.size)
     if strokes.shape[1] == 0:
         return Painted(under, *under.new_zeros(2, len(strokes), 1, *view.size))
+    backward_edge = edge if backward_edge is None else backward_edge
+    if (drawn_on := fused.drawing_device(strokes.device)) != strokes.device:
+        widths = (each.to(drawn_on) if isinstance(each, Tensor) else each for each in (edge, backward_edge))
+        alone = draw_strokes(strokes.to(drawn_on), paint, torch.zeros(()), replace(view, capacity=None), *widths)
+        colour, cover, height = (each.to(under.device) for each in alone)
+        return Painted(colour + (1 - (paint.compositor == "over") * cover) * under, cover, height)
     shapes = _shapes(strokes, view)
     with torch.no_grad():
-        brush = _brush(strokes, shapes, paint, view, edge, edge if backward_edge is None else backward_edge)
+        brush = _brush(strokes, shapes, paint, view, edge, backward_edge)
         bins = bin_marks(_boxes(shapes, brush.numbers), view.size, view.capacity)
     shapes = shapes.flatten(0, 1)
     if kernels := fused.kernels(strokes.device):

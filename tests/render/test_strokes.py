@@ -53,6 +53,16 @@ def test_fused_kernels_and_every_device_match_the_definition(medium, device, two
     assert_same(found, wanted)
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("medium", ["oil", "summed marks"])
+def test_a_gpu_without_triton_draws_on_the_cpu_and_gets_the_same(medium, monkeypatch):
+    strokes = making.strokes(2, 40)
+    wanted = drawn(strokes, PAINTS[medium])
+    monkeypatch.setattr(fused, "_triton", lambda _: None)
+    monkeypatch.setattr(renderer, "_definition", None)
+    assert_same(drawn(strokes, PAINTS[medium], "cuda"), wanted)
+
+
 @given(st.integers(0, 10**6), st.integers(1, 70), st.integers(1, 70), st.sampled_from(["flat", "marks", "summed"]))
 def test_fused_kernels_match_at_any_size(seed, height, width, medium):
     strokes = making.strokes(1, 8, seed=seed)

@@ -16,8 +16,10 @@ import triton
 from triton.backends.compiler import GPUTarget
 
 from comfyui_atelier.core.artwork import Blend
-from comfyui_atelier.core.render import binning, fused
+from comfyui_atelier.core.render import fused
+from comfyui_atelier.core.render.binning import bin_marks
 from comfyui_atelier.core.render.blends import Paste
+from comfyui_atelier.core.render.capacity import PairCapacity
 from comfyui_atelier.core.render.gpu import kernels, launch
 
 SIZE = (21, 30)  # not a whole number of tiles
@@ -35,6 +37,22 @@ def values():
             wanted = tests.drawn(marks, look, size=SIZE)
         print("comparing", look)
         tests.assert_same(tests.drawn(marks, look, size=SIZE), wanted)
+
+    bins()
+
+
+def bins():
+    """With more marks than a tile looks at together, and in a list that is counted first, and then outgrown."""
+    kernels._UNCOUNTED, capacity = 0, PairCapacity(torch.device("cpu"))
+    x, y, angle, along, across = torch.rand(5, 2, 300, generator=torch.Generator().manual_seed(0))
+    boxes = torch.stack([60 * x - 15, 50 * y - 15, (7 * angle).cos(), (7 * angle).sin(), 9 * along, 3 * across], -1)
+    with fused.plain_torch():
+        starts, marks = bin_marks(boxes, SIZE)
+    found = kernels.bin_marks(boxes, SIZE, capacity)
+    assert found.starts.equal(starts) and found.marks[: len(marks)].equal(marks) and not capacity.overflowed
+    boxes[..., 4:] = 99
+    found = kernels.bin_marks(boxes, SIZE, capacity)
+    assert capacity.overflowed and found.starts[-1] == len(found.marks)
 
 
 class Card:
@@ -81,11 +99,10 @@ def compile_for(name):
     for tests, marks, look in cases():
         before = len(card.launches)
         tests.drawn(marks, look, size=SIZE)
-        assert len(card.launches) >= before + 4, f"{look} took no kernel, forward or backward"
+        assert len(card.launches) >= before + 8, f"{look} took no kernel, forward or backward"
 
 
 if __name__ == "__main__":
     fused._numba = lambda: kernels
-    binning.fused = SimpleNamespace(kernels=lambda _: None)  # a GPU bins its marks in plain torch
     for check in sys.argv[1:]:
         values() if check == "values" else compile_for(check)

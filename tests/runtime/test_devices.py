@@ -5,7 +5,6 @@ import itertools
 import os
 import re
 import traceback
-from contextlib import nullcontext
 from pathlib import Path
 
 import making
@@ -91,7 +90,9 @@ def test_a_job_on_cuda_is_as_good_as_on_the_cpu_and_every_graph_is_captured(name
     for number, (triton, dtype) in enumerate(itertools.product((True, False), (torch.bfloat16, torch.float16))):
         studio = RandomWeights("cuda")
         studio.dtype = dtype
-        with torch.inference_mode(), nullcontext() if triton else fused.plain_torch():
+        with torch.inference_mode(), monkeypatch.context() as patch:
+            if not triton:
+                patch.setattr(fused, "_triton", lambda _: None)
             found = JOBS[name](studio, tmp_path / str(number))
         # The two devices draw different random numbers, so the pictures are compared by their quality.
         assert found.shape == wanted.shape and found.device.type == "cpu"

@@ -18,7 +18,7 @@ def _arrays(*tensors: Tensor) -> list[Any]:
     return [tensor.detach().contiguous().numpy() for tensor in tensors]
 
 
-def bin_marks(boxes: Tensor, size: Size) -> Bins:
+def bin_marks(boxes: Tensor, size: Size, _: object) -> Bins:
     rows, columns = grid(size)
     starts = np.zeros(len(boxes) * rows * columns + 1, np.int32)
     tiles.scan(*_arrays(boxes), rows, columns, starts[1:], np.empty(0, np.int32))

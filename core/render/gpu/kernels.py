@@ -1,21 +1,43 @@
 """The Triton kernels as the renderer calls them: tensors in, tensors out."""
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from ...imaging.pictures import Size, size_of
 from ..brush import Brush
+from ..capacity import PairCapacity, checked_count
 from ..compositors import MAX_ALPHA
-from ..tiles import Bins
-from . import patches, strokes
+from ..tiles import Bins, grid
+from . import binning, patches, strokes
 from .launch import launch
+
+_UNCOUNTED = 2**23  # pairs. Room for every mark in every tile then costs less than waiting for their count.
+
+
+def bin_marks(boxes: Tensor, size: Size, capacity: PairCapacity | None) -> Bins:
+    batch, count = boxes.shape[:2]
+    starts = boxes.new_zeros(batch * math.prod(grid(size)) + 1, dtype=torch.int32)
+    launch(binning.scan, batch, size, boxes, starts, starts, count, fills=False)
+    if (room := (len(starts) - 1) * count) <= _UNCOUNTED:
+        starts = starts.cumsum(0, dtype=torch.int32)
+    else:
+        ends = starts.cumsum(0)
+        room = (
+            max(checked_count(ends[-1]), 1) if capacity is None else capacity.reserve((batch, count, *size), ends[-1])
+        )
+        starts = ends.clamp_(max=room).int()
+    marks = starts.new_empty(room)
+    launch(binning.scan, batch, size, boxes, starts, marks, count, fills=True)
+    return Bins(starts, marks)
 
 
 def _strokes(kernel: Any, shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> None:
     textured = brush.table is not None
     inputs = (shapes, brush.numbers, brush.lookups, brush.table if textured else shapes, brush.tooth, *bins)
-    launch(kernel, bins, pictures[0], *inputs, *pictures, textured=textured)
+    launch(kernel, len(pictures[0]), size_of(pictures[0]), *inputs, *pictures, textured=textured)
 
 
 def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> None:
@@ -33,7 +55,8 @@ def _compositor(ordered: bool) -> tuple[float, float]:
 
 
 def patches_forward(numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor) -> None:
-    launch(patches.forward, bins, layer, numbers, slots, texels, *bins, *_compositor(ordered), layer)
+    inputs = (numbers, slots, texels, *bins, *_compositor(ordered))
+    launch(patches.forward, len(layer), size_of(layer), *inputs, layer)
 
 
 def patches_backward(
@@ -41,7 +64,7 @@ def patches_backward(
 ) -> Tensor:
     of_numbers = numbers.new_zeros(numbers.shape)
     inputs = (numbers, slots, texels, *bins, *_compositor(ordered))
-    launch(patches.backward, bins, layer, *inputs, layer, gradient, of_numbers)
+    launch(patches.backward, len(layer), size_of(layer), *inputs, layer, gradient, of_numbers)
     return of_numbers
 
 

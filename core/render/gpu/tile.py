@@ -9,7 +9,7 @@ TILE = tl.constexpr(tiles.TILE)
 AREA = tl.constexpr(tiles.AREA)
 
 # Sizes vary from job to job, and each specialisation would cost a compile.
-kernel = triton.jit(do_not_specialize=["height", "width"])
+kernel = triton.jit(do_not_specialize=["count", "height", "width"])
 
 
 @triton.jit
