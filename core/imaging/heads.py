@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from ..runtime.jobs import job
 from .pictures import Size, resize, scaled, size_of
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
@@ -68,14 +69,15 @@ def find_heads(picture: Tensor, size: Size) -> Heads:
     found, own = [], size_of(picture)
     for side in _SIDES:
         cells = scaled(own, side / _STRIDE / max(math.sqrt(math.prod(own)), max(own) / _LONGEST))
-        logits = _finder()(resize(picture, (cells[0] * _STRIDE, cells[1] * _STRIDE)).cpu())
+        logits = _finder(picture.device)(resize(picture, (cells[0] * _STRIDE, cells[1] * _STRIDE)))
         found.append(resize(logits.sigmoid().contiguous(), size))
-    return Heads(*torch.maximum(*found).split(1, 1))
+    return Heads(*torch.maximum(*found).cpu().split(1, 1))
 
 
 @functools.cache
-def _finder() -> HeadFinder:
+@job
+def _finder(device: torch.device) -> HeadFinder:
     with torch.device("meta"):
         finder = HeadFinder()
     finder.load_state_dict({name: value.float() for name, value in load_file(WEIGHTS).items()}, assign=True)
-    return finder
+    return finder.to(device)
