@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import torch
 from tqdm import tqdm
 
 from ..render.warm_up import warm_up
-from ..runtime.studio import Module, Preview, Studio
+from ..runtime.studio import Preview, Studio
 from .signals import Signals
 
 
@@ -42,7 +43,7 @@ class TerminalStudio(Studio):
         self.signals.deferred = self.keeps_unfinished
         return self.keeps_unfinished and bool(self.signals.received)
 
-    def model(self, key: Hashable, build: Callable[[], Module]) -> Module:
+    def model[Module: torch.nn.Module](self, key: Hashable, build: Callable[[], Module]) -> Module:
         with self._off_the_clock():
             return super().model(key, build)
 
