@@ -10,10 +10,11 @@ import torch
 from torch import Tensor
 
 from ..artwork import Medium
-from ..imaging.pictures import blur, luma, resize, shrink, size_of
+from ..imaging.pictures import resize, size_of
 from ..runtime.studio import Studio
 from . import constraints, edges, tones
 from .attention import Attention, CloseUp
+from .clarity import accented
 from .goals import Painter, Stage, refined
 from .ground import underpainting
 from .inks import printed
@@ -27,7 +28,6 @@ _PREVIEW_SIDE = 384
 _LEAST_FOR_ONE, _MOST_FOR_ONE, _MOST_FOR_ALL = 0.12, 0.3, 0.5  # a close-up's share of the strokes
 _SHARE_A_SIDE = 0.7  # what that gains for each unit of its side
 _ACCENT = {"over": 0.8, "glaze": 0.15}  # the amount of an unsharp mask, for an ink and for a glaze
-_ACCENT_REACH, _ACCENT_SIDE = 0.05, 2048  # its σ, in sides of the close-up, and the px that it works at
 _CLOSE_UP_PASSES, _BROADEST_TOUCH = 4, 2.4  # the second in times the finest brush
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
 # And at least, for a likeness and for a style, in which much finer marks would look like another hand's.
@@ -110,10 +110,7 @@ def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scen
         spacing = min(spacing, _CLOSE_UP_SPACING * scene.spacing)
     # A medium that can't restate a light or a dark draws both more boldly.
     if tones.only_adds(medium) and not medium.clarity:
-        subject = shrink(subject, _ACCENT_SIDE)
-        tone, size = luma(subject), size_of(subject)
-        detail = tone - blur(tone, _ACCENT_REACH * math.sqrt(close_up.area) * max(size))
-        subject = (subject + _ACCENT[medium.compositor] * detail * resize(close_up.focus, size)).clamp(0, 1)
+        subject = accented(subject, close_up, _ACCENT[medium.compositor])
     return replace(
         scene,
         subject=subject,

@@ -7,12 +7,13 @@ from torch import Tensor
 
 from ..artwork import Medium
 from ..imaging.pictures import blur, luma, resize, shrink, size_of
+from .attention import CloseUp
 from .inks import tone_of
 from .tones import fixed_ground
 
 _SIDE, _REACH = 128, 11.0  # px of the maps of light and contrast, and the σ of a neighbourhood there
 _MIDDLE_TONE, _HEAD_TONE, _EVENED = 0.55, 0.68, 0.6  # full clarity takes the light this far towards those tones
-_LID_REACH, _LID = 0.05, 0.55  # of an unsharp mask: its σ in sides of the eyes' area, and its amount
+_ACCENT_REACH, _LID = 0.05, 0.55  # of an unsharp mask: its σ in sides of a close-up, and its amount on eyes
 _DARK_EYE, _GLINT, _NOISE = 0.22, 9.0, 0.015  # in a darker place, a light gains up to this much over the noise
 _MOST_LIFT = 2.2  # times a tone, so that a pupil or an open mouth stays dark
 _FULL_CONTRAST, _LEAST_CONTRAST = 0.3, 0.09  # local deviations: what is aimed at, and what is added to keep noise down
@@ -53,13 +54,22 @@ def with_clarity(subject: Tensor, medium: Medium, importance: Tensor | None, hea
     return (lit + (subject - tone) * ((lit + 0.1) / (tone + 0.1)).sqrt()).clamp(0, 1)
 
 
-def with_crisp_eyes(subject: Tensor, eyes: Tensor, area: float) -> Tensor:
+def with_crisp_eyes(subject: Tensor, eyes: CloseUp) -> Tensor:
     """A painter gives an eye a firmer lid and a brighter glint than a soft photograph has."""
-    tone, size = luma(subject), size_of(subject)
-    around = blur(tone, _LID_REACH * math.sqrt(area) * max(size))
+    return accented(subject, eyes, _LID, _GLINT)
+
+
+def accented(subject: Tensor, place: CloseUp, amount: float, glint: float = 0.0) -> Tensor:
+    """The subject with an unsharp mask on one close-up. Lights in a dark passage gain `glint` more."""
+    size = size_of(subject)
+    left, top, right, bottom = (each * max(size) for each in place.window)
+    window = ..., slice(int(top), math.ceil(bottom)), slice(int(left), math.ceil(right))
+    tone, subject = luma(subject[window]), subject.clone()
+    around = blur(tone, _ACCENT_REACH * math.sqrt(place.area) * max(size))
     detail = tone - around
-    glint = _GLINT * (detail - _NOISE).clamp(min=0) * (1 - around / _DARK_EYE).clamp(min=0)
-    return (subject + (_LID * detail + glint) * resize(eyes, size)).clamp(0, 1)
+    change = amount * detail + glint * (detail - _NOISE).clamp(min=0) * (1 - around / _DARK_EYE).clamp(min=0)
+    subject[window].addcmul_(change, resize(place.focus, size)[window]).clamp_(0, 1)
+    return subject
 
 
 def _features(tone: Tensor) -> Tensor:

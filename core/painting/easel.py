@@ -82,7 +82,7 @@ class Easel:
         attention = attention or attend(given.picture, given.focus, both(given.mask, given.alpha), medium)
         picture = with_clarity(given.picture, medium, attention.importance, attention.skin)
         for eyes in filter(lambda each: each.touches, attention.close_ups):
-            picture = with_crisp_eyes(picture, eyes.focus, eyes.area)
+            picture = with_crisp_eyes(picture, eyes)
         given = given._replace(picture=picture)
         brushed, stencil = _edges(given, medium, settings, attention.skin, framed=self._over is None)
         over = scraped(self._over, given.mask) if settings.repaint else self._over

@@ -1,5 +1,6 @@
 """Paints a subject: the job behind BrushArtist and `atelier paint`."""
 
+import torch
 from torch import Tensor
 
 from ..artwork import Artwork
@@ -46,6 +47,5 @@ def paint(
     easel = Easel(given, size_of(subject), artist, settings, studio, over, direction, paper)
     sitting = easel.set_up(given, attention)
     passes = brushwork(easel.painter, sitting.scene, sitting.attention, studio)
-    return easel.artwork(
-        sitting, [finished(each, easel.painter.medium, sitting.scene, sitting.attention) for each in passes]
-    )
+    strokes = finished(torch.cat(passes, 1), easel.painter.medium, sitting.scene, sitting.attention)
+    return easel.artwork(sitting, strokes.split([each.shape[1] for each in passes], 1))

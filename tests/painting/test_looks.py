@@ -12,7 +12,7 @@ from comfyui_atelier.core import MEDIA, load_artist, render_artwork
 from comfyui_atelier.core.artwork import Stroke
 from comfyui_atelier.core.imaging.faces import find_faces
 from comfyui_atelier.core.imaging.pictures import from_image, luma, resize
-from comfyui_atelier.core.painting.attention import attend
+from comfyui_atelier.core.painting.attention import attend, close_up
 from comfyui_atelier.core.painting.clarity import with_crisp_eyes
 from comfyui_atelier.core.painting.scene import Scene
 from comfyui_atelier.core.render.paintings import draw_passes
@@ -155,5 +155,5 @@ def test_a_watercolours_broad_washes_reach_the_edge_of_a_light_head():
 def test_a_dull_glint_in_a_dark_eye_is_brightened_and_nothing_outside_the_eyes_changes():
     subject, eyes = torch.full((1, 3, 200, 200), 0.08), torch.zeros(1, 1, 200, 200)
     subject[..., 48:51, [49, 50, 51, 149, 150, 151]], eyes[..., 20:80, 20:80] = 0.2, 1
-    crisp = with_crisp_eyes(subject, eyes, 0.09)
+    crisp = with_crisp_eyes(subject, close_up(eyes, eyes, 1))
     assert crisp[0, 0, 49, 50] > 0.6 and torch.equal(crisp[..., 100:], subject[..., 100:])
