@@ -13,12 +13,16 @@ from ..brush import FULL_LOAD, GATE
 from ..compositors import MAX_ALPHA
 from ..tiles import AREA
 from .jit import HALF, ONE, THREE, TWO, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
+from .texels import blend
 
 # Planes of the scratch array. In the backward pass the first four hold the incoming gradient.
-PLANES = 18
-RED, GREEN, BLUE, COVER, CLEAR, HEIGHT, LOW, BEHIND, OPEN, SHADE, STREAK, BUMP, WETNESS, TOOTH, TEMP, U, V, LOAD = (
-    index(plane * AREA) for plane in range(PLANES)
+PLANES = 26
+RED, GREEN, BLUE, COVER, CLEAR, HEIGHT, LOW, BEHIND, OPEN, SHADE, STREAK, BUMP, WETNESS, TOOTH, TEMP, U, V = (
+    index(plane * AREA) for plane in range(17)
 )
+# These hold integers' bits: where each pixel's four texels begin, and a list of the pixels that a stroke reaches.
+NEAR_LEFT, NEAR_RIGHT, FAR_LEFT, FAR_RIGHT, REACHED = (index(plane * AREA) for plane in range(17, 22))
+TEXELS, TEXEL = index(22 * AREA), index(4)  # the last four planes hold what was looked up, a pixel at a time
 HIDING, BITE, IS_MARK, RELIEF = 8, 9, 10, 11  # in a brush's numbers
 
 
@@ -76,42 +80,58 @@ def _ramp(x: Any) -> Any:
 
 
 @part
-def _texture(s: Any, span: Any, outline: Any, numbers: Any, lookup: Any, table: Any) -> None:
+def _texture(s: Any, span: Any, outline: Any, soft: Any, numbers: Any, lookup: Any, table: Any) -> None:
     """Fill the planes STREAK, BUMP, WETNESS, OPEN and SHADE for one stroke."""
     blunt, streaks, firmness, dryness, rim = numbers[2], numbers[3], numbers[4] / outline[7], numbers[5], numbers[6]
     bite, is_mark, margin = numbers[BITE], numbers[IS_MARK], lookup[8]
     u_scale, u_start, v_scale, v_start = lookup[0], lookup[1], lookup[2], lookup[3]
     offset, rows, columns = np.int32(lookup[4]), np.int32(lookup[5]), np.int32(lookup[6])
+    outside = -HALF * (max(numbers[0], numbers[1]) + soft)
     for i in range(span[0], span[1]):
         depth, along, across, t, _, _, distance = _measure(pixel(i), outline, blunt)[:7]
-        s[U + i] = along * u_scale + u_start
-        s[V + i] = across * v_scale / (ONE + is_mark * (max(depth + distance + margin, HALF) - ONE)) + v_start
-        body = f32(FULL_LOAD) - TWO * clamp(ONE - (depth + margin) * firmness, ZERO, ONE)
-        s[WETNESS + i] = body + bite * s[TOOTH + i] - HALF * dryness * (t + ONE) ** 2
-    _look_up(s, span, table, 0, LOAD, offset, rows, columns)
-    if streaks or lookup[9]:
-        _look_up(s, span, table, 1, STREAK, offset, rows, columns)
-    if numbers[RELIEF]:
-        _look_up(s, span, table, 2, BUMP, offset, rows, columns)
-    for i in range(span[0], span[1]):
-        wetness = s[WETNESS + i] + s[LOAD + i]
-        s[WETNESS + i] = wetness
-        s[OPEN + i] = clamp(wetness * f32(GATE) + HALF, ZERO, ONE)
-        s[SHADE + i] = ONE + streaks * s[STREAK + i] + rim * clamp(ONE - wetness, ZERO, ONE) ** 2
-
-
-@part
-def _look_up(s: Any, span: Any, table: Any, channel: int, plane: Any, offset: Any, rows: Any, columns: Any) -> None:
-    for i in range(span[0], span[1]):
-        u, v = s[U + i], s[V + i]
+        u = along * u_scale + u_start
+        v = across * v_scale / (ONE + is_mark * (max(depth + distance + margin, HALF) - ONE)) + v_start
         row, column = np.floor(u), np.floor(v)
+        s[U + i], s[V + i] = u - row, v - column
         near = offset + (np.int32(row) & (rows - 1)) * columns
         far = offset + ((np.int32(row) + 1) & (rows - 1)) * columns
         left, right = np.int32(column) & (columns - 1), (np.int32(column) + 1) & (columns - 1)
-        a, b = table[np.uint32(3 * (near + left) + channel)], table[np.uint32(3 * (near + right) + channel)]
-        c, d = table[np.uint32(3 * (far + left) + channel)], table[np.uint32(3 * (far + right) + channel)]
-        a, c = a + (b - a) * (v - column), c + (d - c) * (v - column)
-        s[plane + i] = a + (c - a) * (u - row)
+        s[NEAR_LEFT + i], s[NEAR_RIGHT + i] = _bits(3 * (near + left)), _bits(3 * (near + right))
+        s[FAR_LEFT + i], s[FAR_RIGHT + i] = _bits(3 * (far + left)), _bits(3 * (far + right))
+        s[TEMP + i] = _bits(depth > outside)
+        body = f32(FULL_LOAD) - TWO * clamp(ONE - (depth + margin) * firmness, ZERO, ONE)
+        s[WETNESS + i] = body + bite * s[TOOTH + i] - HALF * dryness * (t + ONE) ** 2
+    _look_up(s, span, table)
+    for i in range(span[0], span[1]):
+        texel = TEXELS + TEXEL * i
+        wetness, streak = s[WETNESS + i] + s[texel], s[texel + index(1)]
+        s[WETNESS + i], s[STREAK + i], s[BUMP + i] = wetness, streak, s[texel + index(2)]
+        s[OPEN + i] = clamp(wetness * f32(GATE) + HALF, ZERO, ONE)
+        s[SHADE + i] = ONE + streaks * streak + rim * clamp(ONE - wetness, ZERO, ONE) ** 2
+
+
+@part
+def _look_up(s: Any, span: Any, table: Any) -> None:
+    """Fill TEXELS where TEMP holds a 1. What is left elsewhere is only ever multiplied by nought."""
+    count = index(0)
+    for i in range(span[0], span[1]):
+        s[REACHED + count] = _bits(i)
+        count += _integer(s[TEMP + i])
+    for each in range(count):
+        i = _integer(s[REACHED + each])
+        near = _integer(s[NEAR_LEFT + i]), _integer(s[NEAR_RIGHT + i])
+        far = _integer(s[FAR_LEFT + i]), _integer(s[FAR_RIGHT + i])
+        blend(s, TEXELS + TEXEL * i, table, near + far, s[V + i], s[U + i])
+
+
+@part
+def _bits(integer: Any) -> Any:
+    return np.int32(integer).view(f32)
+
+
+@part
+def _integer(bits: Any) -> Any:
+    return index(f32(bits).view(np.uint32))
 
 
 @part
@@ -156,7 +176,7 @@ def forward(
                 if span[0] >= span[1]:
                     continue
                 if len(table):
-                    _texture(s, span, outline, numbers, lookup, table)
+                    _texture(s, span, outline, shapes[mark, 16], numbers, lookup, table)
                 _paint(s, span, outline, shapes[mark], numbers, lookup)
                 if len(table) and numbers[RELIEF]:
                     _raise(s, span, lookup[7])
@@ -248,5 +268,5 @@ def backward(
                 if span[0] >= span[1]:
                     continue
                 if len(table):
-                    _texture(s, span, outline, numbers, lookup, table)
+                    _texture(s, span, outline, shapes[mark, 16], numbers, lookup, table)
                 _differentiate(s, span, outline, shapes[mark], numbers, lookup, of_pairs[pair])
