@@ -4,9 +4,10 @@ A kernel keeps one tile in a flat scratch array, `AREA` floats a plane, and loop
 Constant offsets into one array are what lets LLVM vectorise those loops.
 """
 
+import functools
 import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -26,35 +27,59 @@ _HERE = Path(__file__).parent
 _SOURCES = [*sorted(_HERE.glob("*.py")), *(_HERE.parent / f"{name}.py" for name in ("brush", "compositors", "tiles"))]
 _KEY = hashlib.sha256(__name__.encode() + b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 _FAST = {"nsz", "arcp", "contract", "afn", "reassoc", "nnan", "ninf"}
+_INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # which would take as long to compile as the code
 # Numba's fallback thread pool aborts the process if two threads enter it, as the editor's requests could.
 _one_at_a_time = threading.Lock()
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     function.__qualname__ += f"_{_KEY}"
-    kernel = numba.njit(function, nogil=True, error_model="numpy", **options)
+    kernel = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     with suppress(RuntimeError):  # where no folder can be written to, each process compiles for itself
         kernel.enable_caching()
     return kernel
 
 
-def parallel(function: Callable[..., Any]) -> Any:
-    return compiled(function, fastmath=_FAST, parallel=True)
-
-
 def part(function: Callable[..., Any]) -> Any:
     """A piece of a kernel."""
-    return numba.njit(function, error_model="numpy", fastmath=_FAST, forceinline=True, _nrt=False)
+    return numba.njit(function, error_model="numpy", fastmath=_FAST, forceinline=True, _nrt=False, **_INNER)
 
 
-def launch(kernel: Any, *arguments: Any) -> None:
-    """Run a parallel kernel on as many threads as torch has."""
-    with _one_at_a_time:
-        threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-        kernel(*arguments, threads)
-        if torch.get_num_threads() != threads:  # starting Numba's pool changes it
-            torch.set_num_threads(threads)
+class Kernel:
+    """Wraps `function(given, worker, workers)`, which does one worker's share. A call runs it on torch's threads.
+
+    It is compiled alone and called through a pointer. Inside a parallel loop, LLVM would optimise it three times over.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        function.__qualname__ += f"_{_KEY}"
+        self._function, self._made = function, dict[Hashable, Callable[..., None]]()
+
+    def __call__(self, *given: Any) -> None:
+        """The arguments are NumPy's contiguous arrays and scalars."""
+        with _one_at_a_time:
+            threads, kinds = torch.get_num_threads(), tuple((each.dtype, each.ndim) for each in given)
+            if kinds not in self._made:
+                self._made[kinds] = self._compiled(numba.typeof(given))
+            numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+            self._made[kinds](given, threads)
+            if torch.get_num_threads() != threads:  # starting Numba's pool changes it
+                torch.set_num_threads(threads)
+
+    def _compiled(self, given: Any) -> Callable[..., None]:
+        signature = numba.void(given, numba.intp, numba.intp)
+        build = functools.partial(numba.cfunc, signature, error_model="numpy", fastmath=_FAST)
+        try:
+            share = build(cache=True)(self._function)
+        except RuntimeError:  # no folder can be written to
+            share = build()(self._function)
+        return functools.partial(_spread.compile((numba.types.FunctionType(signature), given, numba.intp)), share)
+
+
+@functools.partial(compiled, parallel=True)
+def _spread(share: Any, given: Any, workers: int) -> None:
+    for worker in numba.prange(workers):
+        share(given, np.intp(worker), workers)
 
 
 @part

@@ -11,7 +11,7 @@ from ...runtime import limits
 from ..brush import Brush
 from ..tiles import Bins, grid
 from . import patches, strokes, tiles
-from .jit import launch, sum_by_mark
+from .jit import Kernel, sum_by_mark
 
 
 def _arrays(*tensors: Tensor) -> list[Any]:
@@ -29,10 +29,10 @@ def bin_marks(boxes: Tensor, size: Size, _: object) -> Bins:
     return Bins(torch.from_numpy(starts), torch.from_numpy(marks))
 
 
-def _of_marks(kernel: Any, inputs: list[Any], bins: Bins) -> Tensor:
+def _of_marks(kernel: Kernel, inputs: list[Any], bins: Bins) -> Tensor:
     total = torch.zeros(inputs[0].shape, dtype=torch.float32)
     of_pairs = np.zeros((len(bins.marks), total.shape[1]), np.float32)
-    launch(kernel, *inputs, of_pairs)
+    kernel(*inputs, of_pairs)
     sum_by_mark(of_pairs, *_arrays(bins.marks, total))
     return total
 
@@ -44,7 +44,7 @@ def _stroke_inputs(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) 
 
 def strokes_forward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> None:
     """The pictures are what is under the strokes, then the colour, cover and height to fill."""
-    launch(strokes.forward, *_stroke_inputs(shapes, brush, bins, *pictures))
+    strokes.forward(*_stroke_inputs(shapes, brush, bins, *pictures))
 
 
 def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor) -> Tensor:
@@ -53,7 +53,7 @@ def strokes_backward(shapes: Tensor, brush: Brush, bins: Bins, *pictures: Tensor
 
 
 def patches_forward(numbers: Tensor, slots: Tensor, texels: Tensor, bins: Bins, ordered: bool, layer: Tensor) -> None:
-    launch(patches.forward, *_arrays(numbers, slots, texels, *bins), np.float32(ordered), *_arrays(layer))
+    patches.forward(*_arrays(numbers, slots, texels, *bins), np.float32(ordered), *_arrays(layer))
 
 
 def patches_backward(

@@ -6,11 +6,10 @@
 from typing import Any
 
 import numpy as np
-from numba import prange
 
 from ..compositors import MAX_ALPHA
 from ..tiles import AREA
-from .jit import HALF, ONE, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
+from .jit import HALF, ONE, ZERO, Kernel, clamp, f32, fill, index, load, locate, part, pixel, store
 
 # Planes of the scratch array. In the backward pass the first four hold the incoming gradient.
 PLANES = 9
@@ -83,21 +82,19 @@ def _paste(s: Any, corners: Any, m: Any, hiding: Any) -> None:
         s[CLEAR + i] -= seen * a * hiding
 
 
-@parallel
-def forward(
-    numbers: Any, slots: Any, texels: Any, starts: Any, marks: Any, hiding: Any, layer: Any, workers: int
-) -> None:
-    for worker in prange(workers):
-        s, corners = np.zeros(PLANES * AREA, f32), np.zeros(CORNERS * AREA, np.int32)
-        for tile in range(np.int64(worker), len(starts) - 1, workers):
-            where = locate(tile, layer.shape[2], layer.shape[3])
-            _new_tile(s)
-            for pair in range(starts[tile], starts[tile + 1]):
-                mark = marks[pair]
-                if _fetch(s, corners, numbers[mark], slots[mark], texels, where):
-                    _paste(s, corners, numbers[mark], hiding)
-            for channel in range(4):
-                store(s, index(channel * AREA), layer, channel, where)
+@Kernel
+def forward(given: Any, worker: int, workers: int) -> None:
+    numbers, slots, texels, starts, marks, hiding, layer = given
+    s, corners = np.zeros(PLANES * AREA, f32), np.zeros(CORNERS * AREA, np.int32)
+    for tile in range(worker, len(starts) - 1, workers):
+        where = locate(tile, layer.shape[2], layer.shape[3])
+        _new_tile(s)
+        for pair in range(starts[tile], starts[tile + 1]):
+            mark = marks[pair]
+            if _fetch(s, corners, numbers[mark], slots[mark], texels, where):
+                _paste(s, corners, numbers[mark], hiding)
+        for channel in range(4):
+            store(s, index(channel * AREA), layer, channel, where)
 
 
 @part
@@ -141,23 +138,20 @@ def _differentiate(s: Any, corners: Any, m: Any, where: Any, hiding: Any, out: A
     out[15] = d_weight * _unit(hiding)
 
 
-@parallel
-def backward(
-    numbers: Any, slots: Any, texels: Any, starts: Any, marks: Any, hiding: Any,
-    layer: Any, gradient: Any, of_pairs: Any, workers: int,
-) -> None:  # fmt: skip
-    for worker in prange(workers):
-        s, corners = np.zeros(PLANES * AREA, f32), np.zeros(CORNERS * AREA, np.int32)
-        for tile in range(np.int64(worker), len(starts) - 1, workers):
-            where = locate(tile, layer.shape[2], layer.shape[3])
-            _new_tile(s)
-            for channel in range(4):
-                plane = index(channel * AREA)
-                load(s, plane, gradient, channel, where)
-                load(s, TEMP, layer, channel, where)
-                for i in range(index(AREA)):
-                    s[BEHIND + i] += s[plane + i] * s[TEMP + i]
-            for pair in range(starts[tile], starts[tile + 1]):
-                mark = marks[pair]
-                if _fetch(s, corners, numbers[mark], slots[mark], texels, where):
-                    _differentiate(s, corners, numbers[mark], where, hiding, of_pairs[pair])
+@Kernel
+def backward(given: Any, worker: int, workers: int) -> None:
+    numbers, slots, texels, starts, marks, hiding, layer, gradient, of_pairs = given
+    s, corners = np.zeros(PLANES * AREA, f32), np.zeros(CORNERS * AREA, np.int32)
+    for tile in range(worker, len(starts) - 1, workers):
+        where = locate(tile, layer.shape[2], layer.shape[3])
+        _new_tile(s)
+        for channel in range(4):
+            plane = index(channel * AREA)
+            load(s, plane, gradient, channel, where)
+            load(s, TEMP, layer, channel, where)
+            for i in range(index(AREA)):
+                s[BEHIND + i] += s[plane + i] * s[TEMP + i]
+        for pair in range(starts[tile], starts[tile + 1]):
+            mark = marks[pair]
+            if _fetch(s, corners, numbers[mark], slots[mark], texels, where):
+                _differentiate(s, corners, numbers[mark], where, hiding, of_pairs[pair])

@@ -7,12 +7,11 @@ lies above it, divided by what the stroke lets through.
 from typing import Any
 
 import numpy as np
-from numba import prange
 
 from ..brush import FULL_LOAD, GATE
 from ..compositors import MAX_ALPHA
 from ..tiles import AREA
-from .jit import HALF, ONE, THREE, TWO, ZERO, clamp, f32, fill, index, load, locate, parallel, part, pixel, store
+from .jit import HALF, ONE, THREE, TWO, ZERO, Kernel, clamp, f32, fill, index, load, locate, part, pixel, store
 from .texels import blend
 
 # Planes of the scratch array. In the backward pass the first four hold the incoming gradient.
@@ -159,35 +158,32 @@ def _raise(s: Any, span: Any, thickness: Any) -> None:
         s[LOW + i] -= seen
 
 
-@parallel
-def forward(
-    shapes: Any, numbers: Any, lookups: Any, table: Any, tooth: Any, starts: Any, marks: Any,
-    under: Any, colour: Any, cover: Any, height: Any, workers: int,
-) -> None:  # fmt: skip
-    for worker in prange(workers):
-        s = np.zeros(PLANES * AREA, f32)
-        for tile in range(np.int64(worker), len(starts) - 1, workers):
-            where = locate(tile, colour.shape[2], colour.shape[3])
-            _new_tile(s, numbers, tooth, where)
-            for pair in range(starts[tile], starts[tile + 1]):
-                mark = marks[pair]
-                outline, lookup = _outline(shapes, mark, where), lookups[mark if len(table) else 0]
-                span = _span(outline, shapes[mark, 16], numbers)
-                if span[0] >= span[1]:
-                    continue
-                if len(table):
-                    _texture(s, span, outline, shapes[mark, 16], numbers, lookup, table)
-                _paint(s, span, outline, shapes[mark], numbers, lookup)
-                if len(table) and numbers[RELIEF]:
-                    _raise(s, span, lookup[7])
-            for channel in range(3):
-                plane = index(channel * AREA)
-                load(s, TEMP, under, channel, where)
-                for i in range(index(AREA)):
-                    s[TEMP + i] = s[plane + i] + s[CLEAR + i] * s[TEMP + i]
-                store(s, TEMP, colour, channel, where)
-            store(s, COVER, cover, 0, where)
-            store(s, HEIGHT, height, 0, where)
+@Kernel
+def forward(given: Any, worker: int, workers: int) -> None:
+    shapes, numbers, lookups, table, tooth, starts, marks, under, colour, cover, height = given
+    s = np.zeros(PLANES * AREA, f32)
+    for tile in range(worker, len(starts) - 1, workers):
+        where = locate(tile, colour.shape[2], colour.shape[3])
+        _new_tile(s, numbers, tooth, where)
+        for pair in range(starts[tile], starts[tile + 1]):
+            mark = marks[pair]
+            outline, lookup = _outline(shapes, mark, where), lookups[mark if len(table) else 0]
+            span = _span(outline, shapes[mark, 16], numbers)
+            if span[0] >= span[1]:
+                continue
+            if len(table):
+                _texture(s, span, outline, shapes[mark, 16], numbers, lookup, table)
+            _paint(s, span, outline, shapes[mark], numbers, lookup)
+            if len(table) and numbers[RELIEF]:
+                _raise(s, span, lookup[7])
+        for channel in range(3):
+            plane = index(channel * AREA)
+            load(s, TEMP, under, channel, where)
+            for i in range(index(AREA)):
+                s[TEMP + i] = s[plane + i] + s[CLEAR + i] * s[TEMP + i]
+            store(s, TEMP, colour, channel, where)
+        store(s, COVER, cover, 0, where)
+        store(s, HEIGHT, height, 0, where)
 
 
 @part
@@ -245,28 +241,25 @@ def _differentiate(s: Any, span: Any, outline: Any, shape: Any, numbers: Any, lo
     out[14], out[15], out[16] = d_fade, d_lean, d_soft * softness
 
 
-@parallel
-def backward(
-    shapes: Any, numbers: Any, lookups: Any, table: Any, tooth: Any, starts: Any, marks: Any,
-    colour: Any, cover: Any, of_colour: Any, of_cover: Any, of_pairs: Any, workers: int,
-) -> None:  # fmt: skip
-    for worker in prange(workers):
-        s = np.zeros(PLANES * AREA, f32)
-        for tile in range(np.int64(worker), len(starts) - 1, workers):
-            where = locate(tile, colour.shape[2], colour.shape[3])
-            _new_tile(s, numbers, tooth, where)
-            for channel in range(4):
-                plane = index(channel * AREA)
-                load(s, plane, of_colour if channel < 3 else of_cover, channel % 3, where)
-                load(s, TEMP, colour if channel < 3 else cover, channel % 3, where)
-                for i in range(index(AREA)):
-                    s[BEHIND + i] += s[plane + i] * s[TEMP + i]
-            for pair in range(starts[tile], starts[tile + 1]):
-                mark = marks[pair]
-                outline, lookup = _outline(shapes, mark, where), lookups[mark if len(table) else 0]
-                span = _span(outline, shapes[mark, 16], numbers)
-                if span[0] >= span[1]:
-                    continue
-                if len(table):
-                    _texture(s, span, outline, shapes[mark, 16], numbers, lookup, table)
-                _differentiate(s, span, outline, shapes[mark], numbers, lookup, of_pairs[pair])
+@Kernel
+def backward(given: Any, worker: int, workers: int) -> None:
+    shapes, numbers, lookups, table, tooth, starts, marks, colour, cover, of_colour, of_cover, of_pairs = given
+    s = np.zeros(PLANES * AREA, f32)
+    for tile in range(worker, len(starts) - 1, workers):
+        where = locate(tile, colour.shape[2], colour.shape[3])
+        _new_tile(s, numbers, tooth, where)
+        for channel in range(4):
+            plane = index(channel * AREA)
+            load(s, plane, of_colour if channel < 3 else of_cover, channel % 3, where)
+            load(s, TEMP, colour if channel < 3 else cover, channel % 3, where)
+            for i in range(index(AREA)):
+                s[BEHIND + i] += s[plane + i] * s[TEMP + i]
+        for pair in range(starts[tile], starts[tile + 1]):
+            mark = marks[pair]
+            outline, lookup = _outline(shapes, mark, where), lookups[mark if len(table) else 0]
+            span = _span(outline, shapes[mark, 16], numbers)
+            if span[0] >= span[1]:
+                continue
+            if len(table):
+                _texture(s, span, outline, shapes[mark, 16], numbers, lookup, table)
+            _differentiate(s, span, outline, shapes[mark], numbers, lookup, of_pairs[pair])
