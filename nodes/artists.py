@@ -6,6 +6,7 @@ from typing import Any
 from comfy_api.latest import io
 
 from .. import core
+from ..core.artwork import StrokeLayer
 from ..core.painting.media import DEFAULT_MEDIUM, NEW
 from ..core.painting.palettes import palette_of
 from ..core.painting.training.invention import PALETTE_COLOURS, medium_by_name, medium_to_train
@@ -41,6 +42,7 @@ class TrainArtist(Node):
     """Invents a new style in three minutes. Cancel keeps a checkpoint, and running again resumes it."""
 
     aliases = ("invent a style", "new style")
+    refines = (StrokeLayer,)
 
     @classmethod
     def define_schema(cls) -> io.Schema:

@@ -4,6 +4,8 @@ from typing import Any, ClassVar, Literal, get_args, get_origin
 
 from comfy_api.latest import io
 
+from ..core.artwork import Layer
+from ..core.render.warm_up import warm_up
 from ..core.runtime.jobs import job
 from ..core.runtime.settings import Settings
 from . import stopping
@@ -19,6 +21,7 @@ class Node(io.ComfyNode):
 
     aliases: ClassVar[tuple[str, ...]] = ()  # more words that find the node in a search; American spellings are added
     purpose: ClassVar[str] = ""  # joins the title, since the host's search ranks any title above an alias
+    refines: ClassVar[tuple[type[Layer], ...]] = ()  # the layers whose kernels it needs, so that a first run can say so
 
     @classmethod
     def node_id(cls) -> str:
@@ -38,6 +41,7 @@ class Node(io.ComfyNode):
     @classmethod
     def execute(cls, **inputs: Any) -> io.NodeOutput:
         studio = HostStudio()
+        warm_up(studio.part(0, 0), cls.refines)
         output = job(cls.run)(studio, **inputs)
         studio.show_result(output.args)
         return output

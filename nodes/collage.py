@@ -1,15 +1,20 @@
 """The collage nodes."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from comfy_api.latest import io
 
 from .. import core
+from ..core.artwork import PatchLayer
+from ..core.collage.optimizer import Collage, collage_size
 from ..core.runtime.batches import paired
 from ..core.runtime.settings import setting
 from . import folders, sockets
 from .base import Node, StoppableNode, invert_switch, read, widgets
 from .editor import offer_to_editor
+from .resizing import unless_resized
 from .sockets import ARTWORK, LIBRARY, REGIONS, Artworks
 from .studio import HostStudio
 
@@ -124,6 +129,7 @@ class CollageOptimizer(StoppableNode):
     """Chooses and arranges cut-outs so that they show your prompt, your picture or your shape."""
 
     aliases = ("collage", "mosaic", "photomosaic", "montage", "cut paper", "collage optimiser", "CLIP-CLOP")
+    refines = (PatchLayer,)
 
     @classmethod
     def define_schema(cls) -> io.Schema:
@@ -163,18 +169,19 @@ class CollageOptimizer(StoppableNode):
         batches = {name: sockets.pictures(inputs.get(name)) for name in ("target", "guide", "background")}
         batches["shape"] = sockets.masks(inputs.get("shape"), inputs.get("invert_shape", False))
         batches["focus"] = sockets.masks(inputs.get("focus"))
-        made = [
-            core.make_collage(
-                library,
-                settings,
-                regions=regions,
-                resume=earlier,
-                studio=part,
-                **dict(zip(batches, given, strict=True)),
-            )
-            for part, earlier, *given in paired(studio, sockets.artworks(resume), *batches.values())
-        ]
-        artworks = Artworks(tuple(each.artwork for each in made), resume and resume.edits)
+        resumed, links = sockets.artworks(resume), {"library": library, "regions": regions, "resume": resume}
+
+        def work() -> list[Collage]:
+            make = partial(core.make_collage, library, settings, regions=regions)
+            return [
+                make(resume=earlier, studio=part, **dict(zip(batches, given, strict=True)))
+                for part, earlier, *given in paired(studio, resumed, *batches.values())
+            ]
+
+        made = unless_resized(studio, cls.__name__, inputs | links, work)
+        frames = paired(studio, made, resumed, *(batches[name] for name in ("target", "shape", "guide", "background")))
+        sized = (replace(each.artwork, size=collage_size(settings, *given)) for _, each, *given in frames)
+        artworks = Artworks(tuple(sized), resume and resume.edits)
         image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in artworks.each])
         plots = sockets.image([each.plot() for each in made])
         return io.NodeOutput(image, artworks, plots, ui=offer_to_editor(artworks))

@@ -5,11 +5,13 @@ from typing import Any
 from comfy_api.latest import io, ui
 
 from .. import core
-from ..core.imaging.pictures import from_image
+from ..core.imagination.run import at_full_size, levels, textured
+from ..core.imaging.pictures import from_image, size_of
 from ..core.imaging.samples import SAMPLES, sample
 from ..core.runtime.batches import paired
 from . import sockets
 from .base import Node, StoppableNode, invert_switch, number, read, widgets
+from .resizing import unless_resized
 from .sockets import INSPIRATIONS
 from .studio import HostStudio
 
@@ -41,10 +43,18 @@ class StyleTransferImagination(StoppableNode):
             sockets.masks(inputs.get("mask"), inputs.get("invert_mask", False)),
         )
         more, weights = [picture for picture, _ in mix], [1.0, *(weight for _, weight in mix)]
-        batches = paired(studio, sockets.pictures(subject), sockets.pictures(inspiration), masks)
+        subjects = sockets.pictures(subject)
+
+        def work() -> list[Any]:
+            return [
+                textured(picture, [first, *more], settings, weights, mask, part)
+                for part, picture, first, mask in paired(studio, subjects, sockets.pictures(inspiration), masks)
+            ]
+
+        links = {"subject": subject, "inspiration": inspiration, "mix": mix}
+        kept = unless_resized(studio, levels(size_of(subjects[0]), settings), inputs | links, work)
         made = [
-            core.imagine(picture, [first, *more], settings, weights=weights, mask=mask, studio=part)
-            for part, picture, first, mask in batches
+            at_full_size(one, plain, settings, mask) for _, one, plain, mask in paired(studio, kept, subjects, masks)
         ]
         return io.NodeOutput(sockets.image(made))
 

@@ -1,17 +1,22 @@
 """The painting nodes."""
 
+from dataclasses import replace
 from typing import Any
 
 from comfy_api.latest import io
 
 from .. import core
+from ..core.artwork import StrokeLayer
+from ..core.imaging.pictures import size_of
 from ..core.painting.artist import choose_artist
+from ..core.painting.easel import painting_size
 from ..core.painting.media import CLASSIC, DEFAULT_MEDIUM
 from ..core.painting.revising import last_medium, medium_to_repaint
 from ..core.runtime.batches import paired
 from ..core.runtime.settings import british
 from . import sockets
 from .base import Node, invert_switch, number, read, widgets
+from .resizing import unless_resized
 from .sockets import ARTIST, ARTWORK, MEDIUM, Artworks
 from .studio import HostStudio
 from .styles import style_choice
@@ -66,7 +71,7 @@ def artist_and_batches(settings: core.PaintSettings, inputs: dict[str, Any]) -> 
 class BrushArtist(Node):
     """Paints a photograph with brush strokes, in a style that a small network invented from photographs."""
 
-    purpose = "paint"
+    purpose, refines = "paint", (StrokeLayer,)
     aliases = ("paint", "painting", "oil", "watercolour", "sketch", "ink", "drawing", "brush strokes")
 
     @classmethod
@@ -89,9 +94,17 @@ class BrushArtist(Node):
             "subject": sockets.pictures(subject),
             "imagination": sockets.pictures(inputs.get("imagination")),
         } | batches
+
+        def work() -> list[core.Artwork]:
+            return [
+                core.paint(artist=artist, settings=settings, **dict(zip(batches, each, strict=True)), studio=part)
+                for part, *each in paired(studio, *batches.values())
+            ]
+
+        kept = unless_resized(studio, cls.__name__, inputs | {"subject": subject}, work)
         made = [
-            core.paint(artist=artist, settings=settings, **dict(zip(batches, each, strict=True)), studio=part)
-            for part, *each in paired(studio, *batches.values())
+            replace(artwork, size=painting_size(size_of(picture), over, settings))
+            for _, artwork, picture, over in paired(studio, kept, batches["subject"], batches["over"])
         ]
         image = sockets.image([core.render_artwork(each, studio=studio.part(1, 1)) for each in made])
         return io.NodeOutput(image, Artworks(tuple(made)), artist.with_medium(last_medium(made[0]) or artist.medium))
@@ -101,6 +114,7 @@ class StyleSheet(Node):
     """Paints a photograph small in every shipped style, as a labelled sheet to choose from."""
 
     aliases = ("compare styles", "contact sheet", "all styles")
+    refines = (StrokeLayer,)
 
     @classmethod
     def define_schema(cls) -> io.Schema:

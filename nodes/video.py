@@ -8,6 +8,7 @@ from comfy_api.latest import io
 from torch import Tensor
 
 from .. import core
+from ..core.artwork import StrokeLayer
 from ..core.video.gathering import gathered
 from ..core.video.raft import raft_flow
 from . import sockets
@@ -19,7 +20,7 @@ from .studio import HostStudio
 class VideoArtist(StoppableNode):
     """Paints a video's frames with brush strokes that move with the scene."""
 
-    purpose = "animate"
+    purpose, refines = "animate", (StrokeLayer,)
     aliases = ("video", "animate", "animation", "film", "rotoscope")
 
     @classmethod

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..runtime.errors import AtelierError
 from .grammar import parser
-from .messages import tell
+from .messages import announce_start, tell
 from .options import read_settings
 from .signals import Interrupted
 
@@ -14,6 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         given = parser().parse_args(arguments)
         if given.settings:
             read_settings(given, given.settings)
+        announce_start()
         from .running import run  # only now, since it imports torch
 
         run(given)

@@ -10,3 +10,9 @@ def tell(message: str) -> None:
 
     with suppress(OSError):  # the terminal may have been closed
         tqdm.write(f"atelier: {' '.join(message.splitlines())}", sys.stderr)
+
+
+def announce_start() -> None:
+    """Torch takes seconds to import. Whatever is shown next overwrites this."""
+    if sys.stderr.isatty():
+        print("Starting", end="\r", file=sys.stderr, flush=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from ..artwork import Layer
 from ..render.warm_up import warm_up
 from ..runtime.studio import Preview, Studio
 from .signals import Signals
@@ -47,10 +48,10 @@ class TerminalStudio(Studio):
         with self._off_the_clock():
             return super().model(key, build)
 
-    def compile(self) -> None:
-        """Compile or load the kernels now, so that the job's time leaves that out."""
+    def compile(self, *kinds: type[Layer]) -> None:
+        """Compile or load the kernels for these layers now, so that the job's time leaves that out."""
         with self._off_the_clock():
-            warm_up(self.device)
+            warm_up(self.part(0, 0), kinds)
 
     @contextmanager
     def _off_the_clock(self) -> Iterator[None]:

@@ -93,7 +93,10 @@ def make_collage(
     top = resume.layers[-1] if resume and resume.layers else None
     earlier = top if isinstance(top, PatchLayer) else None
     how = _look(settings, earlier)
-    base = _base(settings, how, resume, background, next(iter(pictures), background))
+    # No patch depends on the size that is asked for, so a change of it needs only a render.
+    frames = resume, given.target, given.shape, given.guide, background
+    size = collage_size(settings, *frames)
+    base = _base(settings, how, resume, background, collage_size(settings.but(size=0), *frames))
     libraries = [None if earlier is None else Library(earlier.cutouts), library, *(each.library for each in regions)]
     cutouts = Library.merged(libraries).cutouts
     if settings.repeats and settings.count > settings.repeats * len(cutouts):
@@ -129,7 +132,7 @@ def make_collage(
     outlined = shape is not None or (given.target is not None and given.target.shape[1] == 4)
     if outlined and how.blend == "paper" and not (resume or settings.ground or judged.backdrop):
         base = replace(base, backdrop=Image.new("RGBA", (1, 1)))  # a word or a logo stays transparent
-    return Collage(replace(artwork, backdrop=base.backdrop), scores)
+    return Collage(replace(artwork, size=size, backdrop=base.backdrop), scores)
 
 
 def _clean(picture: Tensor | None, name: str) -> Tensor | None:
@@ -173,16 +176,16 @@ def _look(settings: CollageSettings, earlier: PatchLayer | None) -> Paste:
 
 
 def _base(
-    settings: CollageSettings, how: Paste, resume: Artwork | None, background: Tensor | None, picture: Tensor | None
+    settings: CollageSettings, how: Paste, resume: Artwork | None, background: Tensor | None, size: Size
 ) -> Artwork:
     """What lies under the patches."""
     if resume is None:
         # Sums of light start from none.
-        base = Artwork(_shape(settings, picture), (float(how.invert),) * 3 if how.blend == "transparency" else _PAPER)
+        base = Artwork(size, (float(how.invert),) * 3 if how.blend == "transparency" else _PAPER)
     else:
         if settings.aspect and abs(settings.aspect * resume.size[0] / resume.size[1] - 1) > 0.01:
             raise AtelierError("An artwork keeps its shape when it is resumed: set aspect to 0.")
-        base = replace(resume, size=output_size(resume.size, settings.size))
+        base = resume
         if base.layers and isinstance(base.layers[-1], PatchLayer):
             base = replace(base, layers=base.layers[:-1])
     if settings.ground:
@@ -193,8 +196,11 @@ def _base(
     return base
 
 
-def _shape(settings: CollageSettings, picture: Tensor | None) -> Size:
-    side = settings.size or _SIZE
+def collage_size(settings: CollageSettings, resume: Artwork | None, *pictures: Tensor | None) -> Size:
+    """The pictures are the target, the shape, the guide and the background. The first that is given is followed."""
+    if resume:
+        return output_size(resume.size, settings.size)
+    side, picture = settings.size or _SIZE, next((each for each in pictures if each is not None), None)
     if settings.aspect:
         return with_long_side((10_000, round(10_000 * max(settings.aspect, 0.05))), side)
     return with_long_side((1, 1) if picture is None else size_of(picture), side)

@@ -21,12 +21,12 @@ class Level(NamedTuple):
     steps: int
 
 
-def pyramid_for(size: Size, effort: str) -> list[Level]:
-    """The levels for a picture, none much above its own size.
+def pyramid_for(size: Size, effort: str, zoom: float = 1.0) -> list[Level]:
+    """The levels for a picture that will be enlarged `zoom` times, none much above that size.
 
     A small picture takes the steps of the larger levels at its own size, where they are cheap.
     """
-    sides, steps, own_side = list(STEPS[effort]), list(STEPS[effort].values()), math.sqrt(math.prod(size))
+    sides, steps, own_side = list(STEPS[effort]), list(STEPS[effort].values()), zoom * math.sqrt(math.prod(size))
     last = min(sum(side < own_side * _NEARLY for side in sides), len(sides) - 1)
     finest = min(max(own_side, sides[0]), sides[last])
     sizes = [with_area(size, side * finest / sides[last]) for side in sides[: last + 1]]

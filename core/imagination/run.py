@@ -8,14 +8,25 @@ import torch
 from torch import Tensor
 
 from ..imaging.masks import fit_mask
-from ..imaging.pictures import as_picture, opaque, output_size, resize, shrink, single, size_of, split_alpha, with_alpha
+from ..imaging.pictures import (
+    Size,
+    as_picture,
+    opaque,
+    output_size,
+    resize,
+    shrink,
+    single,
+    size_of,
+    split_alpha,
+    with_alpha,
+)
 from ..objectives.style import Style
 from ..runtime import limits
 from ..runtime.errors import AtelierError
 from ..runtime.jobs import job
 from ..runtime.studio import Studio
 from .colours import match_colours, with_hue_and_saturation
-from .pyramid import pyramid_for
+from .pyramid import Level, pyramid_for
 from .settings import ImagineSettings
 from .transfer import transfer
 
@@ -35,24 +46,50 @@ def imagine(
     studio: Studio | None = None,
 ) -> Tensor:
     """Imagine one subject. Several inspirations are blended by weight. It applies where `mask` is white."""
-    settings, studio = settings or ImagineSettings(), studio or Studio()
+    settings = settings or ImagineSettings()
+    texture = textured(subject, inspirations, settings, weights, mask, studio or Studio())
+    return at_full_size(texture, subject, settings, mask)
+
+
+def textured(
+    subject: Tensor,
+    inspirations: Tensor | Sequence[Tensor],
+    settings: ImagineSettings,
+    weights: Sequence[float] | None,
+    mask: Tensor | None,
+    studio: Studio,
+) -> Tensor:
+    """The slow part: the imagination at its finest level. It depends on `size` only through `levels`."""
     subject, alpha = split_alpha(single(subject, "subject").cpu())
-    size = output_size(size_of(subject), settings.size)
-    masks = [fit_mask(each, size, subject.device) for each in (mask, alpha) if each is not None]
+    pyramid = levels(size_of(subject), settings)
+    masks = _masks(mask, alpha, output_size(size_of(subject), settings.size))
     if masks and not functools.reduce(torch.mul, masks).any():
         raise AtelierError("There is nothing to imagine: the mask or the subject's alpha hides all of it.")
-    pyramid, share = pyramid_for(size, settings.effort), _INSPIRATION_SHARE[settings.colour]
-    small = resize(subject, pyramid[-1].size)
+    small, share = resize(subject, pyramid[-1].size), _INSPIRATION_SHARE[settings.colour]
     start, styles = _in_common_colours(small, _styles(inspirations, weights), share)
-    picture = transfer(start, styles, pyramid, settings, studio).cpu()
+    return transfer(start, styles, pyramid, settings, studio).cpu()
 
+
+def levels(subject: Size, settings: ImagineSettings) -> tuple[Level, ...]:
+    return tuple(pyramid_for(subject, settings.effort, (settings.size or max(subject)) / max(subject)))
+
+
+def _masks(mask: Tensor | None, alpha: Tensor | None, size: Size) -> list[Tensor]:
+    return [fit_mask(each, size, torch.device("cpu")) for each in (mask, alpha) if each is not None]
+
+
+def at_full_size(picture: Tensor, subject: Tensor, settings: ImagineSettings, mask: Tensor | None) -> Tensor:
+    """What `textured` gave, with the subject's finest detail, colours and outline."""
+    subject, alpha = split_alpha(single(subject, "subject").cpu())
+    size, share = output_size(size_of(subject), settings.size), _INSPIRATION_SHARE[settings.colour]
+    small = resize(subject, size_of(picture))
     subject = resize(subject, size)
     if size[0] > small.shape[2]:
         picture = resize(picture - _SUBJECT_DETAIL * small, size, "bicubic").add_(subject, alpha=_SUBJECT_DETAIL)
-    picture = resize(picture, size).clamp_(0, 1)
+    picture = resize(picture, size).clamp(0, 1)
     if share < 1:
         picture = torch.lerp(with_hue_and_saturation(picture, subject), picture, share)
-    for inside in masks:
+    for inside in _masks(mask, alpha, size):
         picture = torch.lerp(subject, picture, inside)
     return with_alpha(picture, None if alpha is None else resize(alpha, size))
 

@@ -56,7 +56,8 @@ class Easel:
         direction: float | Tensor | None = None,
         paper: Tensor | None = None,
     ) -> None:
-        self.shape = output_size(over.size if over else size, settings.size)
+        # No stroke depends on the size that is asked for, so a change of it needs only a render.
+        self.shape, self._size = over.size if over else size, painting_size(size, over, settings)
         studio.make_room(_WORKING_MEMORY)
         self.share = painted_share(given)
         medium, (network, decoder) = medium_for(artist.medium, settings, self.share), artist.on(studio)
@@ -90,7 +91,7 @@ class Easel:
             primed = None if fixed_ground(medium) else _primed(brushed, given.mask)
             base = _blank(self.shape, self.ground, primed, given.alpha)
         else:
-            base = replace(over, size=self.shape)
+            base = over
         scene = Scene(
             given.picture,
             _seen(base, min(max(size_of(given.picture)), _UNDER_SIDE), self._studio),
@@ -110,7 +111,12 @@ class Easel:
         strokes, counts = torch.cat(passes, 1)[0].cpu(), tuple(each.shape[1] for each in passes)
         if medium.compositor == "glaze" and importance is not None:
             stencil = with_masking_fluid(stencil, sitting.scene.subject, importance)
-        return sitting.base.under(StrokeLayer(strokes, counts, medium, None if stencil is None else to_image(stencil)))
+        layer = StrokeLayer(strokes, counts, medium, None if stencil is None else to_image(stencil))
+        return replace(sitting.base.under(layer), size=self._size)
+
+
+def painting_size(subject: Size, over: Artwork | None, settings: PaintSettings) -> Size:
+    return output_size(over.size if over else subject, settings.size)
 
 
 def painted_share(given: Subject) -> float:

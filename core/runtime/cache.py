@@ -12,7 +12,11 @@ class LruCache:
         self._kept: dict[Hashable, Any] = {}
 
     def get[T](self, key: Hashable, build: Callable[[], T]) -> T:
-        self._kept[key] = self._kept.pop(key) if key in self._kept else build()
+        self._kept[key] = found = self._kept.pop(key) if key in self._kept else build()
         if len(self._kept) > self._capacity:
             del self._kept[next(iter(self._kept))]
-        return self._kept[key]
+        return found
+
+    def pop(self, key: Hashable) -> Any:
+        """Forget a thing, and give it, or None."""
+        return self._kept.pop(key, None)

@@ -56,3 +56,35 @@ def test_a_training_takes_a_list_and_a_folder_together_and_runs_again_once_its_f
         path = server.base / "models" / "atelier_artists" / "all.safetensors"
         assert core.load_artist(path).provenance.photographs == 3
         path.unlink()
+
+
+def test_a_change_of_size_light_or_format_optimises_nothing_and_gives_what_a_fresh_run_does(server, cpu):
+    def steps_taken(size, light=10, format="png", seed=5):
+        common, said = {"size": size, "seed": seed}, []
+        graph = {
+            "cat": CAT,
+            "paint": painter(effort="quick", strokes=30, **common),
+            "collage": ("AtelierCollageOptimizer", {"target": ["cat", 0], "count": 12, "steps": 2, **common}),
+            "dream": (
+                "AtelierStyleTransferImagination",
+                {"subject": ["cat", 0], "inspiration": ["cat", 0], "effort": "draft", **common},
+            ),
+            "relit": ("AtelierRevisePainting", {"artwork": ["paint", 1], "light": light}),
+            "save": ("AtelierSaveArtwork", {"artwork": ["relit", 1], "filename_prefix": "edit", "format": format}),
+        }
+        graph |= {f"{name} shown": ("PreviewImage", {"images": [name, 0]}) for name in ("paint", "collage", "dream")}
+        prompt = server.queue_and_watch(lambda m: said.append(m) or '"queue_remaining": 0' in str(m), **graph)
+        outputs = server.outputs(prompt)
+        busy = {name for name in graph for each in said if f"{name}step " in str(each)}
+        return busy, [server.pictures(outputs[f"{name} shown"])[0] for name in ("paint", "collage", "dream")]
+
+    assert steps_taken(200)[0] == {"paint", "collage", "dream"}
+    assert not steps_taken(200, light=90)[0] and not steps_taken(200, light=90, format="svg")[0]
+    busy, found = steps_taken(333)
+    assert not busy
+    cat, common = making.sample("cat"), {"size": 333, "seed": 5}
+    painting = core.paint(cat, core.load_artist("oil"), core.PaintSettings(strokes=30, **common), studio=cpu)
+    collage = core.make_collage(None, core.CollageSettings(count=12, steps=2, **common), target=cat, studio=cpu)
+    for picture, artwork in zip(found, (painting, collage.artwork), strict=False):
+        assert (picture - core.render_artwork(artwork, studio=cpu)).abs().max() < 0.01
+    assert found[2].shape[3] == 333 and len(steps_taken(200, seed=6)[0]) == 3

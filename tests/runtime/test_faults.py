@@ -119,9 +119,11 @@ def test_kernels_compile_where_no_folder_can_hold_their_cache():
     script = (
         "import numba.core.caching as caching, numpy as np\n"
         "caching._CacheLocator.ensure_cache_path = lambda _: open('/', 'w')\n"
-        "from comfyui_atelier.core.render.cpu.jit import sum_by_mark\n"
+        "from comfyui_atelier.core.render.cpu.jit import Kernel, sum_by_mark\n"
         "total = np.zeros((1, 1))\n"
         "sum_by_mark(np.ones((3, 1)), np.zeros(3, int), total)\n"
+        "def add(given, worker, workers): given[0][0, 0] += worker == 0\n"
+        "Kernel(add)(total)\n"
         "print(total.item())"
     )
-    assert float(subprocess.check_output([sys.executable, "-c", script])) == 3
+    assert float(subprocess.check_output([sys.executable, "-c", script])) == 4

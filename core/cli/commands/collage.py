@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from ...artwork import PatchLayer
 from ...collage.library.library import Library
 from ...collage.library.settings import LibrarySettings
 from ...collage.optimizer import Collage, make_collage
@@ -38,7 +39,7 @@ def run_collage(given: Namespace, studio: TerminalStudio) -> Results:
     def make(settings: CollageSettings, studio: Studio) -> Collage:
         return make_collage(library, settings, regions=regions, resume=resume, studio=studio, **pictures)
 
-    studio.compile()
+    studio.compile(PatchLayer)
     side = settings.size or (max(resume.size) if resume else 0)
     check_result(given, side, lambda: make(settings.but(steps=0, search=1), studio=studio.part(0, 0)).artwork)
     studio.keeps_unfinished = True

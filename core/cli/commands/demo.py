@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from ...artwork import Artwork
+from ...artwork import Artwork, PatchLayer, StrokeLayer
 from ...collage.optimizer import make_collage
 from ...collage.settings import CollageSettings
 from ...export.formats import export_artwork
@@ -20,7 +20,7 @@ from ..terminal import TerminalStudio
 
 def run_demo(given: Namespace, studio: TerminalStudio) -> Results:
     common, oil = {"seed": given.seed, "size": given.size}, load_artist(DEFAULT_MEDIUM)
-    studio.compile()
+    studio.compile(StrokeLayer, PatchLayer)
 
     def keep(artwork: Artwork, name: str) -> None:
         export_artwork(artwork, given.output / f"{name}.png", replace=False, studio=studio.part(1, 1))

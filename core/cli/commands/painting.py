@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...artwork import Medium
+from ...artwork import Medium, StrokeLayer
 from ...files.artwork_file import load_artwork
 from ...files.images import list_images, load_picture, read_dpi, save_picture
 from ...imaging.pictures import size_of
@@ -61,7 +61,7 @@ def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
     artist, materials = artist_and_materials(given, settings)
     over, focus, mask = materials["over"], optional_picture(given.focus), optional_picture(given.mask)
     materials["imagination"] = optional_picture(given.imagination)
-    studio.compile()
+    studio.compile(StrokeLayer)
 
     def make(one: Namespace, studio: Studio) -> dict[str, Any]:
         subject = load_picture(one.subject)
@@ -74,7 +74,7 @@ def run_paint(given: Namespace, studio: TerminalStudio) -> Results:
 
 
 def run_revise(given: Namespace, studio: TerminalStudio) -> Results:
-    studio.compile()
+    studio.compile(StrokeLayer)
     return save_results(revise(load_artwork(given.painting), read_settings(given, ReviseSettings)), given, studio)
 
 
@@ -85,5 +85,5 @@ def run_decode(given: Namespace, studio: TerminalStudio) -> Results:
 
 def run_styles(given: Namespace, studio: TerminalStudio) -> Results:
     subject, settings = load_picture(given.image), read_settings(given, SheetSettings)
-    studio.compile()
+    studio.compile(StrokeLayer)
     return {"output": str(save_picture(style_sheet(subject, settings, studio=studio), given.output))}

@@ -15,7 +15,7 @@ _LARGEST_FILM = 1920  # px; `--size` is meant for the picture, and may be a prin
 def run_render(given: Namespace, studio: TerminalStudio) -> Results:
     settings, artwork = read_settings(given, ExportSettings), load_artwork(given.artwork)
     check_export(artwork, given.output, settings, format=given.format)
-    studio.compile()
+    studio.compile(*map(type, artwork.layers))
     share = 0.3 if given.timelapse else 1
     exported = export_artwork(artwork, given.output, settings, format=given.format, studio=studio.part(0, share))
     results = reported(exported, given.output)

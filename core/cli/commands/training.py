@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch.distributed as distributed
 
+from ...artwork import StrokeLayer
 from ...files.images import load_picture, save_picture
 from ...painting.artist import load_artist
 from ...painting.palettes import palette_of
@@ -44,7 +45,7 @@ def run_train(given: Namespace, studio: TerminalStudio) -> Results:
         photographs = (
             Photographs.from_folder(given.photo_dir, studio=studio) if given.photo_dir else Photographs.built_in()
         )
-        studio.compile()
+        studio.compile(StrokeLayer)
         artist = train(photographs, medium, given.output, settings, start=start or parent, studio=studio)
     assert artist.provenance is not None
     return None if rank else {"output": str(artist.file), "steps": artist.provenance.steps}

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ...artwork import StrokeLayer
 from ...files.writing import unused
 from ...video.clip import Pictures
 from ...video.run import animate
@@ -25,7 +26,7 @@ def run_animate(given: Namespace, studio: TerminalStudio) -> Results:
     settings, footage = read_settings(given, AnimateSettings), reading.read_footage(given.video, given.fps)
     artist, materials = artist_and_materials(given, settings)
     frames = animate(footage, artist, settings, focus=masks("focus"), mask=masks("mask"), studio=studio, **materials)
-    studio.compile()
+    studio.compile(StrokeLayer)
     studio.keeps_unfinished, output = True, given.output
     if not names_a_folder(output):
         return {"output": str(output), "frames": writing.write_video(frames, output, footage)}
