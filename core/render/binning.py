@@ -15,11 +15,15 @@ def bin_marks(
     capacity: PairCapacity | None = None,
 ) -> Bins:
     """Pair every tile with the marks whose oriented boxes touch it."""
+    batch, count = boxes.shape[:2]
+
+    def room_for(pairs: Tensor) -> int:
+        return max(checked_count(pairs), 1) if capacity is None else capacity.reserve((batch, count, *size), pairs)
+
     # Numba's lists have no fixed size, which only a CPU that stands in for an accelerator asks for.
     if (kernels := fused.kernels(boxes.device)) and not (capacity and boxes.is_cpu):
-        return kernels.bin_marks(boxes, size, capacity)
+        return kernels.bin_marks(boxes, size, room_for)
 
-    batch, count = boxes.shape[:2]
     rows, columns = grid(size)
     tiles = batch * rows * columns
     flipped = boxes.flatten(0, 1).flip(0)  # so that a stable sort leaves the topmost first
@@ -27,8 +31,7 @@ def bin_marks(
     left, wide = _span(x, cos.abs() * along + sin.abs() * across, columns)
     top, tall = _span(y, sin.abs() * along + cos.abs() * across, rows)
     ends = (wide * tall).cumsum(0)
-    key = (batch, count, *size)
-    length = max(checked_count(ends[-1]), 1) if capacity is None else capacity.reserve(key, ends[-1])
+    length = room_for(ends[-1])
 
     # One slot for every tile of each mark's upright bounds; then drop those that its box misses.
     slot = torch.arange(length, device=boxes.device)

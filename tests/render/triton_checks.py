@@ -19,7 +19,6 @@ from comfyui_atelier.core.artwork import Blend
 from comfyui_atelier.core.render import fused
 from comfyui_atelier.core.render.binning import bin_marks
 from comfyui_atelier.core.render.blends import Paste
-from comfyui_atelier.core.render.capacity import PairCapacity
 from comfyui_atelier.core.render.gpu import kernels, launch
 
 SIZE = (21, 30)  # not a whole number of tiles
@@ -42,17 +41,15 @@ def values():
 
 
 def bins():
-    """With more marks than a tile looks at together, and in a list that is counted first, and then outgrown."""
-    kernels._UNCOUNTED, capacity = 0, PairCapacity(torch.device("cpu"))
+    """With more marks than a tile looks at together, in a list that just has room, and in one that has too little."""
+    kernels._UNCOUNTED = 0
     x, y, angle, along, across = torch.rand(5, 2, 300, generator=torch.Generator().manual_seed(0))
     boxes = torch.stack([60 * x - 15, 50 * y - 15, (7 * angle).cos(), (7 * angle).sin(), 9 * along, 3 * across], -1)
     with fused.plain_torch():
         starts, marks = bin_marks(boxes, SIZE)
-    found = kernels.bin_marks(boxes, SIZE, capacity)
-    assert found.starts.equal(starts) and found.marks[: len(marks)].equal(marks) and not capacity.overflowed
-    boxes[..., 4:] = 99
-    found = kernels.bin_marks(boxes, SIZE, capacity)
-    assert capacity.overflowed and found.starts[-1] == len(found.marks)
+    for room in (len(marks), len(marks) // 2):
+        found = kernels.bin_marks(boxes, SIZE, lambda _, room=room: room)
+        assert found.starts.equal(starts.clamp(max=room)) and found.marks.equal(marks[:room])
 
 
 class Card:

@@ -1,6 +1,7 @@
 """The Triton kernels as the renderer calls them: tensors in, tensors out."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -8,7 +9,6 @@ from torch import Tensor
 
 from ...imaging.pictures import Size, size_of
 from ..brush import Brush
-from ..capacity import PairCapacity, checked_count
 from ..compositors import MAX_ALPHA
 from ..tiles import Bins, grid
 from . import binning, patches, strokes
@@ -17,7 +17,7 @@ from .launch import launch
 _UNCOUNTED = 2**23  # pairs. Room for every mark in every tile then costs less than waiting for their count.
 
 
-def bin_marks(boxes: Tensor, size: Size, capacity: PairCapacity | None) -> Bins:
+def bin_marks(boxes: Tensor, size: Size, room_for: Callable[[Tensor], int]) -> Bins:
     batch, count = boxes.shape[:2]
     starts = boxes.new_zeros(batch * math.prod(grid(size)) + 1, dtype=torch.int32)
     launch(binning.scan, batch, size, boxes, starts, starts, count, fills=False)
@@ -25,9 +25,7 @@ def bin_marks(boxes: Tensor, size: Size, capacity: PairCapacity | None) -> Bins:
         starts = starts.cumsum(0, dtype=torch.int32)
     else:
         ends = starts.cumsum(0)
-        room = (
-            max(checked_count(ends[-1]), 1) if capacity is None else capacity.reserve((batch, count, *size), ends[-1])
-        )
+        room = room_for(ends[-1])
         starts = ends.clamp_(max=room).int()
     marks = starts.new_empty(room)
     launch(binning.scan, batch, size, boxes, starts, marks, count, fills=True)
