@@ -5,19 +5,25 @@ which has one rim. That dries before the next pass, so the two show through each
 """
 
 import functools
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..artwork import Paint, Stroke
+from ..runtime.devices import constant
 from ..runtime.jobs import job
-from .noise import noise, tiled
+from .noise import noise, tiled_copies
 from .strokes import EDGE, draw_strokes
 from .view import View
 
 _SIDE = 1024  # texels, before the water's fields repeat
 _TEXELS = 900  # of those fields, along the artwork's long side
+_PIXELS_AT_ONCE = 2**17, 2**23  # over all the washes of a batch: on a CPU, which is fastest in its cache, and elsewhere
+_FAR = -100.0
+_NOWHERE = (_FAR,) * 2 + (0.0,) * (Stroke.COLUMNS - 2)  # a stroke that pads a short wash
 _DARKEST = 0.02  # the least light that one wash lets through
 _SHORE = 0.5  # the summed cover at a wash's edge
 # Lengths, in artwork coordinates.
@@ -30,24 +36,39 @@ _RIM_DEPTH = 1.6  # the density that a full rim adds, as a share
 _GRANULATION = 0.12  # the density gained in the tooth's hollows, at full grain
 
 
-def wash_density(
-    strokes: Tensor,  # [B, N, Stroke.COLUMNS]; a stroke's colour is how it looks on white at full opacity
+def density(
+    washes: Sequence[Tensor],  # each [B, N, Stroke.COLUMNS]; a stroke's colour is how it looks on white at full opacity
     paint: Paint,
     tooth: Tensor | None,  # [H, W]
     view: View,
     backward_edge: Tensor | float | None = None,
 ) -> Tensor:
-    """`[B, 3, H, W]`: the density of one wash."""
+    """`[B, 3, H, W]`: of all the washes. Several are drawn as one batch, which takes no more operations than one."""
+    batch, device = len(washes[0]), washes[0].device
+    together = max(_PIXELS_AT_ONCE[device.type != "cpu"] // (batch * math.prod(view.size)), 1)
+    groups = (washes[first : first + together] for first in range(0, len(washes), together))
+    return functools.reduce(torch.add, (_density(each, paint, tooth, view, backward_edge) for each in groups))
+
+
+def _density(
+    washes: Sequence[Tensor], paint: Paint, tooth: Tensor | None, view: View, backward_edge: Tensor | float | None
+) -> Tensor:
+    counts, batch, device = [each.shape[1] for each in washes], len(washes[0]), washes[0].device
+    nowhere = constant(_NOWHERE, device).expand(batch, max(counts), -1)
+    rows = [part for each, count in zip(washes, counts, strict=True) for part in (each, nowhere[:, count:])]
+    strokes = torch.cat(rows, 1).unflatten(1, (len(washes), -1))  # [B, washes, N, Stroke.COLUMNS]
     opacity = strokes[..., Stroke.OPACITY, None]
     pigment = -strokes[..., Stroke.COLOUR].clamp(min=_DARKEST).log() * opacity
     wet = torch.cat([strokes[..., : Stroke.RED], pigment, opacity.detach().sign(), strokes[..., Stroke.FADE :]], -1)
     even = paint.model_copy(update={"rim": 0, "streaks": 0})  # `but` would check every field, at every step
-    total, cover, _ = draw_strokes(wet, even, strokes.new_zeros(()), view, EDGE, backward_edge)
+    drawn = draw_strokes(wet.flatten(0, 1), even, strokes.new_zeros(()), view, EDGE, backward_edge)
+    total, cover = (each.unflatten(0, (batch, -1)) for each in drawn[:2])
     with torch.no_grad():
         # Cover rises over this length at a typical stroke's edge, so it measures the distance from that edge.
-        rise = (strokes[..., Stroke.SOFTNESS] * strokes[..., Stroke.WIDTH]).mean() + EDGE / view.scale
-        shift = strokes[0, 0, Stroke.SEED].frac() * _SIDE
-        wander, damp, drift = tiled(_water(strokes.device), _TEXELS, view, shift)
+        edges, real = strokes[..., Stroke.SOFTNESS] * strokes[..., Stroke.WIDTH], strokes[..., Stroke.X] > _FAR
+        rise = (edges.sum((0, 2)) / real.sum((0, 2)) + EDGE / view.scale).view(-1, 1, 1, 1)
+        shifts = strokes[0, :, 0, Stroke.SEED].frac() * _SIDE
+        wander, damp, drift = tiled_copies(_water(device), _TEXELS, view, shifts).split(1, 1)
         ragged = 1 + wander * (2 * _WANDER / rise).clamp(max=_MOST_RAGGED)
         wetness = ((rise - _DRY_BRUSH) / (_WET_BRUSH - _DRY_BRUSH)).clamp(0, 1).sqrt()
         flow = 1 + drift * (paint.streaks * (_DRY_DRIFT + wetness).clamp(max=1))
@@ -60,7 +81,8 @@ def wash_density(
     dry = (inland * (view.scale / EDGE) + 0.5).clamp(0, 1)
     if paint.rim:
         dry = dry + dry * (_RIM_DEPTH * paint.rim) / (1 + (inland / _RIM_WIDTH).square())
-    return total * (torch.lerp(dry, level.clamp(0, 1), dampness) * flow.clamp_(min=0) / (cover + 1e-3))
+    each = total * (torch.lerp(dry, level.clamp(0, 1), dampness) * flow.clamp_(min=0) / (cover + 1e-3))
+    return each.sum(1) if len(washes) > 1 else each[:, 0]
 
 
 @functools.lru_cache(maxsize=4)

@@ -22,16 +22,22 @@ def noise(
     return (levels / levels[0].std()).astype(np.float32)
 
 
-def tiled(tile: Tensor, texels: float, view: View, shift: Tensor | float = 0.0) -> Tensor:
-    """`[..., H, W]`: a tile repeated over a view, with so many texels along the artwork's long side."""
-    for axis, centres in zip((-2, -1), view.centres(tile.device), strict=True):
-        position = centres * (texels / view.scale) + shift
+def tiled(tile: Tensor, texels: float, view: View) -> Tensor:
+    """`[H, W]`: a tile repeated over a view, with so many texels along the artwork's long side."""
+    return tiled_copies(tile[None], texels, view, tile.new_zeros(1))[0, 0]
+
+
+def tiled_copies(tiles: Tensor, texels: float, view: View, shifts: Tensor) -> Tensor:
+    """`[S, C, H, W]`: the same of `C` tiles, for each of `S` shifts in texels."""
+
+    def neighbours(centres: Tensor, side: int) -> tuple[Tensor, Tensor, Tensor]:
+        position = centres * (texels / view.scale) + shifts[:, None]
         low = position.floor()
-        near, far = (_select(tile, axis, (low.long() + i) % tile.shape[axis]) for i in (0, 1))
-        tile = torch.lerp(near, far, (position - low).unsqueeze(-3 - axis))
-    return tile
+        return low.long() % side, (low.long() + 1) % side, position - low
 
-
-def _select(tile: Tensor, axis: int, indices: Tensor) -> Tensor:
-    """On a CPU, `index_select` is the faster for rows, and `gather` for columns, each by several times."""
-    return tile.index_select(axis, indices) if axis == -2 else tile.gather(axis, indices.expand(*tile.shape[:-1], -1))
+    # On a CPU, `index_select` is the faster for rows, and `gather` for columns, each by several times.
+    (*rows, down), (*columns, across) = map(neighbours, view.centres(tiles.device), tiles.shape[1:])
+    near, far = (tiles.index_select(1, each.flatten()).unflatten(1, each.shape) for each in rows)
+    bands = torch.lerp(near, far, down[..., None])
+    near, far = (bands.gather(3, each[:, None].expand(*bands.shape[:3], -1)) for each in columns)
+    return torch.lerp(near, far, across[:, None]).transpose(0, 1)

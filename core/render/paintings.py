@@ -8,7 +8,7 @@ from torch import Tensor
 from ..artwork import Paint
 from . import supports
 from .finish import finish
-from .glazes import wash_density
+from .glazes import density
 from .strokes import EDGE, Painted, draw_strokes
 from .view import View
 
@@ -26,10 +26,7 @@ def draw_passes(
         return Painted(under.expand(-1, 3, *view.size), *under.new_zeros(2, len(under), 1, *view.size))
     if paint.compositor == "over":
         return draw_strokes(torch.cat(passes, 1), paint, under, view, EDGE, backward_edge)
-    tooth, density = _tooth(paint, view, under), under.new_zeros(())
-    for wash in passes:
-        density = density + wash_density(wash, paint, tooth, view, backward_edge)
-    clear = (-density).exp()
+    clear = (-density(passes, paint, _tooth(paint, view, under), view, backward_edge)).exp()
     cover = 1 - clear.detach().amin(1, keepdim=True)
     return Painted(under * clear, cover, torch.zeros_like(cover))
 
