@@ -44,13 +44,14 @@ class Problem:
     generator: torch.Generator | None = None  # the one that `loss` draws from
     share: Callable[[Tensor], None] | None = None  # averages a gradient with other processes, in place
     capacity: Capacity | None = None
+    brief: bool = False  # whether it has too few steps to repay the capture of a CUDA graph
 
 
 def optimize(problem: Problem, studio: Studio) -> Tensor:
     """Run until done or stopped, and return the values."""
     step = _Step(problem, studio)
     done, reported = 0, -math.inf
-    capture = not problem.share and (problem.capacity is None or problem.capacity.on_device)
+    capture = not (problem.share or problem.brief) and (problem.capacity is None or problem.capacity.on_device)
     with GraphedStep(step, studio.device, problem.generator, capture) as run:
         fraction = problem.progress(done)
         while fraction < 1 and not studio.stopping():

@@ -18,6 +18,7 @@ from .constraints import Bounds, snapped
 
 Objective = Callable[[Tensor], Tensor]  # from a picture to a scalar, lower being better
 
+_FEWEST_CAPTURED = 13  # steps
 _TYPICAL_WIDTH, _BROAD_NEEDS_LESS = 3.0, 0.7  # px; and the power of its width that a stroke's step grows by
 
 
@@ -87,4 +88,5 @@ def refine(
     problem = Problem(
         adam, loss, after(pace.steps), pace.schedule, shown, between, pace.generator, capacity=canvas.view.capacity
     )
+    problem.brief = pace.steps < _FEWEST_CAPTURED
     return optimize(problem, studio)

@@ -59,11 +59,11 @@ class Settings(Record):
         """The names of settings, and choices from a list, may be spelled the American way."""
         if not isinstance(values, dict):
             return values
-        respelled = {}
+        respelled, known = {}, cls.model_fields
         for typed, value in values.items():
-            name = british(typed) if british(str(typed)) in cls.model_fields else typed
-            is_choice = name in cls.model_fields and get_origin(cls.model_fields[name].annotation) is Literal
-            respelled[name] = british(value) if is_choice and isinstance(value, str) else value
+            name = british(typed) if typed not in known and british(str(typed)) in known else typed
+            is_choice = isinstance(value, str) and name in known and get_origin(known[name].annotation) is Literal
+            respelled[name] = british(value) if is_choice else value
         return respelled
 
     def but(self, **changes: Any) -> Self:
