@@ -35,7 +35,8 @@ def brush_controls(settings: type[core.PaintSettings]) -> list[Any]:
     style = "A shipped artist, or the paper's hard-coded technique. auto follows the medium, or is oil."
     angle = "Strokes run at this angle, in degrees anticlockwise from level. -1 follows the subject."
     made = {widget.id: widget for widget in widgets(settings)}
-    inks = made.pop("inks")  # saved workflows hold widgets by position, and it came after angle
+    # Saved workflows hold widgets by position, and these came after angle.
+    later = [made.pop(name) for name in ("inks", "wash") if name in made]
     return [
         style_choice("style", style, CLASSIC, default=_AUTO),
         ARTIST.Input("artist", optional=True, tooltip="Overrides style."),
@@ -47,7 +48,7 @@ def brush_controls(settings: type[core.PaintSettings]) -> list[Any]:
         invert_switch("focus"),
         *made.values(),
         number("angle", -1, 180, default=-1, optional=True, advanced=True, tooltip=angle),
-        inks,
+        *later,
         io.Image.Input("direction", optional=True, tooltip="Strokes follow its lines. Overrides angle."),
         io.Image.Input("paper", optional=True, tooltip="A scan of paper or canvas to paint on."),
     ]

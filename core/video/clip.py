@@ -1,8 +1,7 @@
-"""Turns a stream of frames and masks into prepared subjects, each with its motion from the one before."""
+"""Turns a stream of frames and masks into prepared subjects, each with its change from the one before."""
 
 import itertools
-from collections.abc import Generator, Iterable, Iterator, Sized
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sized
 from typing import NamedTuple
 
 import torch
@@ -14,7 +13,7 @@ from ..imaging.pictures import Size, resize, single, size_of, split_alpha
 from ..painting.subject import Subject, both, prepared
 from ..runtime import limits
 from ..runtime.errors import AtelierError
-from .motion import Flow, Motion, changes, is_cut, small
+from .motion import changes, small
 
 Pictures = Tensor | Iterable[Tensor]  # a batch, or pictures one after another
 
@@ -35,7 +34,7 @@ class Frame(NamedTuple):
 
     source: Tensor
     subject: Subject | None  # None if nothing in it is to be painted
-    motion: Motion | None  # None if it begins a shot
+    changed: Tensor | None  # see `changes`; None unless it and the frame before both have a subject
     length: int  # how many frames it is shown for
 
 
@@ -83,7 +82,7 @@ def counted(frames: Pictures, **masks: Pictures | None) -> int:
 def with_even_sides(frame: Tensor) -> Tensor:
     """H.264 takes no others, so an odd side has its last pixels repeated."""
     height, width = size_of(frame)
-    return F.pad(frame, (0, width % 2, 0, height % 2), mode="replicate")
+    return F.pad(frame, (0, width % 2, 0, height % 2), mode="replicate") if height % 2 or width % 2 else frame
 
 
 def _for_every_frame(masks: Pictures | None) -> Iterator[Tensor | None]:
@@ -98,34 +97,29 @@ def _check_single_masks(size: Size, *masks: Iterator[Tensor | None]) -> None:
     prepared(torch.zeros(1, 3, *size), focus, mask, None, _CPU)
 
 
-def followed(clip: Iterator[Given], hold: int, shape: Size | None, flow: Flow) -> Generator[Frame, None, None]:
+def steadied(clip: Iterator[Given], hold: int, shape: Size | None) -> Iterator[Frame]:
     """The first of every `hold` frames. Where one differs from the last by mere noise, it keeps the old pixels."""
     last = None
     for given in clip:
         length = 1 + len(list(itertools.islice(clip, hold - 1)))
-        subject, motion = _subject(given, shape), None
+        subject, changed = _subject(given, shape), None
         if subject is not None and last is not None:
             changed = changes(_stacked(last), _stacked(subject))
-            held = torch.lerp(last.picture, subject.picture, resize(changed, size_of(last.picture)))
-            moves = (
-                resize(flow(last.picture, held).cpu(), size_of(changed))
-                if changed.any()
-                else changed.repeat(1, 2, 1, 1)
-            )
-            motion = Motion(moves * changed, changed)
-            if is_cut(last.picture, held, motion):
-                motion = None
-            else:
-                subject = subject._replace(picture=held)
+            if not changed.any():
+                subject = subject._replace(picture=last.picture)
+            elif changed.min() < 1:
+                share = resize(changed, size_of(last.picture))
+                subject = subject._replace(picture=torch.lerp(last.picture, subject.picture, share))
         last = subject
-        yield Frame(given.picture, subject, motion, length)
+        yield Frame(given.picture, subject, changed, length)
 
 
 def _subject(given: Given, shape: Size | None) -> Subject | None:
     """In a video, what a mask marks may be out of sight for a while."""
     size = size_of(given.picture)
     focus, mask = (each if each is None else fit_mask(each, size, _CPU) for each in (given.focus, given.mask))
-    shown = both(mask, split_alpha(given.picture.cpu())[1])
+    has_alpha = given.picture.shape[1] in (2, 4)
+    shown = both(mask, split_alpha(given.picture.cpu())[1] if has_alpha else None)
     if shown is not None and not shown.any():
         return None
     marked = None if focus is None else both(focus, shown)
@@ -136,12 +130,3 @@ def _stacked(subject: Subject) -> Tensor:
     picture = small(subject.picture)
     masks = (torch.ones_like(picture[:, :1]) if each is None else small(each) for each in subject[1:])
     return torch.cat([picture, *masks], 1)
-
-
-def ahead[T](items: Iterator[T]) -> Generator[T, None, None]:
-    """The same items, each made on another thread while the one before is in use."""
-    with ThreadPoolExecutor(1, "atelier-flow") as pool:
-        coming = pool.submit(list, itertools.islice(items, 1))
-        while made := coming.result():
-            coming = pool.submit(list, itertools.islice(items, 1))
-            yield made[0]

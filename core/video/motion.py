@@ -1,8 +1,7 @@
 """How a clip moves from one frame to the next: what changed, the optical flow, and cuts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -21,55 +20,85 @@ _NOISE, _MOST_NOISE, _ABOVE_NOISE = 0.006, 0.016, 2.5  # a smaller change is noi
 _SAME_AREA = 0.02  # a place that grows or shrinks by less in a frame is neither uncovered nor covered
 _SPREAD = 4  # px around a change that are taken to move with it, since a plain surface shows no change
 _ALL_MOVES = 0.6  # when this share of the picture changes, it is the camera that moves
+_PLAIN_MISS, _MERE_MOTION = 0.15, 0.02  # of a tone; the second is what a change that the flow explains counts for
+_MOST_MISSED, _FURTHEST = 0.015, 0.12  # between keys: the share of the picture that is plainly missed; the mean move
 _CUT_SIDE, _CUT_DETAIL, _CUT_MISS = 64, 0.3, 0.05  # px; a cut's details correlate less than that, and differ by more
 
 
-@dataclass(frozen=True)
-class Motion:
+class Step(NamedTuple):
+    """From one frame to the next. All but `strain` are maps of one size."""
+
     flow: Tensor  # see `Flow`
-    changed: Tensor  # [1, 1, H, W], 1 where the picture is not as it was
+    back: Tensor  # the same from the later frame to the earlier
+    changed: Tensor  # 1 where the picture is not as it was
+    missed: Tensor  # the change that the flow doesn't explain, as where a limb has jumped or an eye has shut
+    strain: float  # how much that and the distance moved call for a key, which is due at 1
 
-    @property
-    def extent(self) -> tuple[float, float]:
-        height, width = size_of(self.flow)
-        return width / max(height, width), height / max(height, width)
 
-    @cached_property
-    def _origins(self) -> Tensor:
-        """`[1, H, W, 2]`: where each pixel of the later frame came from, by fixed-point iteration."""
-        origins = here = places(self.flow)
-        for _ in range(3):
-            origins = here - read(self.flow, origins, self.extent)
-        return origins
+def step_between(before: Tensor, after: Tensor, flow: Tensor, changed: Tensor) -> Step | None:
+    """For two small frames. It is None at a cut, where the later one shows something else."""
+    flow = resize(flow, size_of(changed)) * changed
+    here, back = places(flow), -flow
+    for _ in range(3):  # a fixed-point iteration
+        back = -_displaced(flow, here, back)
+    expected = _displaced(before, here, back)
+    if _is_cut(expected, after):
+        return None
+    missed = blur((expected - after).abs().mean(1, keepdim=True), 1.5)
+    plain = (missed > _PLAIN_MISS) & (beyond(here + back.permute(0, 2, 3, 1), extent_of(flow)) < 0)
+    strain = plain.float().mean() / _MOST_MISSED + flow.norm(dim=1).mean() / _FURTHEST
+    return Step(flow, back, changed, blur(missed, 2.0), float(strain))
 
-    @cached_property
+
+class Motion:
+    """Over a span of `K` steps, which leads from one key frame to the next."""
+
+    def __init__(self, steps: Sequence[Step], device: torch.device) -> None:
+        maps = torch.cat([torch.cat(step[:4], 1) for step in steps]).to(device)
+        flows, backs, changed, missed = maps.split([2, 2, 1, 1], 1)
+        self.frames, self.extent, self._here = len(steps), extent_of(flows), places(flows)
+        self.forward = self._chained(flows)  # [K, 2, H, W]: from the earlier key to each frame after it
+        self.backward = self._chained(backs.flip(0)).flip(0)  # and from the later key to each frame before it
+        self.changed = changed.amax(0, keepdim=True)
+        self.events = missed + _MERE_MOTION * changed + 1e-6  # [K, 1, H, W]: how much happens in each step
+        self._origins = self._here + self.backward[:1].permute(0, 2, 3, 1)
+
+        entered = (beyond(self._origins, self.extent) * max(size_of(flows)) + 0.5).clamp(0, 1)[None]
+        area, same = self._area(), _SAME_AREA * self.frames
+        # The share of each place that is new: from outside the frame, or from behind something.
+        self.uncovered = (1 - same - area).maximum(entered)
+        self.covered = 1 - 1 / (area - same).clamp(min=1)  # the share of what came to each place that is now hidden
+
+    def _chained(self, flows: Tensor) -> Tensor:
+        chain = [flows[:1]]
+        for flow in flows[1:, None]:
+            chain.append(chain[-1] + _displaced(flow, self._here, chain[-1]))
+        return torch.cat(chain)
+
     def _area(self) -> Tensor:
-        """How much of the earlier frame each pixel of the later one holds, in pixels."""
+        """How much of the earlier key each pixel of the later one holds, in pixels."""
         (x_down, y_down), (x_across, y_across) = (each.unbind(-1) for each in torch.gradient(self._origins, dim=(1, 2)))
-        return blur(((x_across * y_down - x_down * y_across)[None] * max(size_of(self.flow)) ** 2).clamp(0, 3), 2.0)
-
-    @cached_property
-    def entered(self) -> Tensor:
-        """1 on what came in from outside the frame."""
-        return (beyond(self._origins, self.extent) * max(size_of(self.flow)) + 0.5).clamp(0, 1)[None]
-
-    @cached_property
-    def uncovered(self) -> Tensor:
-        """The share of each place that is new: from outside the frame, or from behind something."""
-        return (1 - _SAME_AREA - self._area).maximum(self.entered)
-
-    @cached_property
-    def covered(self) -> Tensor:
-        """The share of what came to each place that is now hidden."""
-        return 1 - 1 / (self._area - _SAME_AREA).clamp(min=1)
+        area = (x_across * y_down - x_down * y_across)[None] * max(size_of(self.changed)) ** 2
+        return blur(area.clamp(0, 3), 2.0)
 
     def carried(self, field: Tensor) -> Tensor:
-        """A map of the earlier frame, moved to the later one."""
+        """A map of the earlier key, moved to the later one."""
         moved = read(field, self._origins, self.extent).permute(0, 3, 1, 2)
         return torch.lerp(field, resize(moved, size_of(field)), resize(self.changed, size_of(field)).ceil())
 
-    def to(self, device: torch.device) -> "Motion":
-        return Motion(self.flow.to(device), self.changed.to(device))
+    def followed(self, pictures: Tensor) -> Tensor:
+        """The span's `K` frames, each moved back to the earlier key."""
+        return _displaced(pictures, self._here, self.forward)
+
+
+def _displaced(field: Tensor, here: Tensor, flow: Tensor) -> Tensor:
+    """The field, read where the flow leads."""
+    return read(field, here + flow.permute(0, 2, 3, 1), extent_of(flow)).permute(0, 3, 1, 2)
+
+
+def extent_of(field: Tensor) -> tuple[float, float]:
+    height, width = size_of(field)
+    return width / max(height, width), height / max(height, width)
 
 
 def beyond(points: Tensor, extent: tuple[float, float]) -> Tensor:
@@ -113,10 +142,8 @@ def changes(before: Tensor, after: Tensor) -> Tensor:
     return torch.ones_like(moved) if moved.mean() > _ALL_MOVES else (blur(moved, 2.0) * 1.1 - 0.05).clamp(0, 1)
 
 
-def is_cut(before: Tensor, after: Tensor, motion: Motion) -> bool:
-    """Whether the later frame shows something else, even when the motion is allowed for."""
-    size = with_long_side(size_of(after), _CUT_SIDE)
-    expected, found = resize(motion.carried(small(before)), size), resize(small(after), size)
+def _is_cut(expected: Tensor, found: Tensor) -> bool:
+    expected, found = (resize(each, with_long_side(size_of(found), _CUT_SIDE)) for each in (expected, found))
     first, second = (each - blur(each, 1.5) for each in (expected, found))
     alike = F.cosine_similarity(first.flatten(), second.flatten(), 0)
     return bool(alike < _CUT_DETAIL and (expected - found).abs().mean() > _CUT_MISS)

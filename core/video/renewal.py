@@ -59,13 +59,15 @@ class Renewer:
         self, tracks: Tracks, painter: Painter, sections: Sequence[Section], damage: Tensor, motion: Motion
     ) -> Tracks:
         scene, staying, born = sections[0].scene, tracks[~tracks.leaving], list[Tracks]()
-        self._bare = (motion.carried(self._bare) * (1 - _FILLING) + motion.uncovered).clamp(max=1)
+        lasting = (1 - _FILLING) ** motion.frames
+        self._owed.update({account: owed * lasting for account, owed in self._owed.items()})
+        self._bare = (motion.carried(self._bare) * lasting + motion.uncovered).clamp(max=1)
         vacant = damage.maximum(self._bare).maximum(_cover(tracks[tracks.leaving], scene, damage) / 2)
 
         def add(strokes: Tensor, brush: Tensor, coat: int) -> None:
             nonlocal staying
             new = Tracks.new(strokes, brush, coat, painter)
-            new.presence, new.youth = (FADE + new.at(damage, scene)).clamp(max=1), new.youth + 1
+            new.presence, new.youth = (FADE * motion.frames + new.at(damage, scene)).clamp(max=1), new.youth + 1
             born.append(new)
             staying = staying.joined(new)
 
@@ -103,7 +105,7 @@ class Renewer:
             waiting, account = waiting[len(alike) :], (index, alike[0][0])
             usual, have = sum(this.count for _, this in alike), sum(present[coat] for coat, _ in alike)
             coat, this = min(alike, key=lambda each: present[each[0]] / each[1].count)
-            self._owed[account] = (1 - _FILLING) * self._owed[account] + usual * share(demand)
+            self._owed[account] += usual * share(demand)
             wanted, focus = max(usual - have, 0) + self._owed[account], vacant
             if section.is_broad(this) or section.medium.compositor == "glaze":
                 holes = 1 - _cover(tracks[tracks.coat == coat], scene, vacant)

@@ -11,3 +11,6 @@ class AnimateSettings(PaintSettings):
         0,
         1,
     )
+    wash: bool = setting(
+        True, "Draws ink as outlines over a wash. Off, it is hatched as in a still, and shimmers.", advanced=True
+    )

@@ -20,7 +20,7 @@ from ..painting.tones import only_adds
 from ..render.capacity import capacity_for
 from ..runtime.studio import Studio
 from .sections import Section
-from .tracks import UNDERPAINTING, Tracks
+from .tracks import UNDERPAINTING, Tracks, fading
 
 # Steps in a frame with no damage, and in one that is all damage.
 STEPS = {"instant": (0, 0), "quick": (3, 12), "fine": (8, 50)}
@@ -57,7 +57,7 @@ def error(tracks: Tracks, medium: Medium, scene: Scene) -> Tensor:
     """`[1, 1, H, W]`: the root mean square error near each place, from a step back."""
     view = scene.view(_pixel(scene))
     with torch.no_grad():
-        picture = scene.canvas(tracks.passes(tracks.strokes * tracks.fading(medium)), plain(medium), view)
+        picture = scene.canvas(tracks.passes(tracks.strokes * fading(tracks.presence, medium)), plain(medium), view)
     miss = blur(picture - scene.target(medium, view), medium.distance * scene.spacing * view.scale)
     if scene.mask is not None and scene.clearance is None:
         miss = miss * view.fitted(scene.mask)
@@ -75,13 +75,15 @@ def touch_up(
     steps, done = round(diligence * (least + (most - least) * float(damage.mean()) ** 0.5)), UNDERPAINTING - 1
     if not least:
         return
+    present = tracks.presence > 0
 
     def refine(chosen: Tensor, under: Tensor, scene: Scene, level: float, steps: int) -> None:
-        if (need * chosen).any():
-            job = _Job(tracks[chosen], tracks[under], scene, level, need[chosen], steps)
+        rows = (chosen & present).nonzero()[:, 0]
+        if need[rows].any():
+            job = _Job(tracks[rows], tracks[under & present], scene, level, need[rows], steps)
             refined = _refined(job, painter, studio)
-            tracks.strayed[chosen] += refined - job.strokes.strokes
-            tracks.strokes[chosen] = refined
+            tracks.strayed[rows] += refined - job.strokes.strokes
+            tracks.strokes[rows] = refined
 
     if painter.medium.compositor == "glaze":
         # Fitted with the rest, a broad wash would let small strokes patch its holes, each with a rim of its own.
@@ -113,7 +115,7 @@ def _refined(job: _Job, painter: Painter, studio: Studio) -> Tensor:
         Laid(strokes, brush, brush.new_zeros(1, 1))
         for strokes, brush in zip(top.passes(top.strokes), top.passes(top.brush), strict=True)
     ]
-    earlier = under.passes(under.strokes * under.fading(medium))
+    earlier = under.passes(under.strokes * fading(under.presence, medium))
     stage = Stage(
         replace(scene, capacity=capacity_for(studio)), earlier, laid, Pass(0, 0, level), lambda _: scene.subject
     )
@@ -128,7 +130,7 @@ def _refined(job: _Job, painter: Painter, studio: Studio) -> Tensor:
     low = work.limits[0].maximum(home - slack).minimum(work.strokes)
     high = work.limits[1].minimum(home + slack).maximum(work.strokes)
 
-    fading = top.fading(medium)[None]
-    work.strokes = work.strokes * fading
-    pace = Pace(steps, rate * fading, _BETAS, hold_then_fall(0.3), sharpens=False)
-    return (work.run((low * fading, high * fading), work.likeness(level), pace, studio) / fading)[0]
+    faded = fading(top.presence, medium)[None]
+    work.strokes = work.strokes * faded
+    pace = Pace(steps, rate * faded, _BETAS, hold_then_fall(0.3), sharpens=False)
+    return (work.run((low * faded, high * faded), work.likeness(level), pace, studio) / faded)[0]

@@ -46,8 +46,10 @@ class Tracks:
     def __len__(self) -> int:
         return len(self.strokes)
 
-    def __getitem__(self, rows: Tensor) -> "Tracks":
-        return Tracks(*(getattr(self, each.name)[rows] for each in fields(self)))
+    def __getitem__(self, chosen: Tensor) -> "Tracks":
+        """By a mask, or by row numbers."""
+        rows = chosen.nonzero()[:, 0] if chosen.dtype == torch.bool else chosen
+        return Tracks(*(getattr(self, each.name).index_select(0, rows) for each in fields(self)))
 
     def joined(self, *others: "Tracks") -> "Tracks":
         """With more strokes, each on top of its own pass."""
@@ -65,8 +67,9 @@ class Tracks:
     def passes(self, strokes: Tensor) -> tuple[Tensor, ...]:
         return strokes[None].split(self.counts(), 1) if len(self) else ()
 
-    def fading(self, medium: Medium) -> Tensor:
-        """Factors on each number. Body colour fades, but a line or a wash thins, since it has no paler shade."""
-        column = Stroke.WIDTH if only_adds(medium) or medium.priced else Stroke.OPACITY
-        chosen = constant(tuple(each == column for each in range(Stroke.COLUMNS)), self.strokes.device)
-        return 1 + chosen * (self.presence.clamp(min=_FAINTEST)[:, None] - 1)
+
+def fading(presence: Tensor, medium: Medium) -> Tensor:
+    """Factors on each number. Body colour fades, but a line or a wash thins, since it has no paler shade."""
+    column = Stroke.WIDTH if only_adds(medium) or medium.priced else Stroke.OPACITY
+    chosen = constant(tuple(each == column for each in range(Stroke.COLUMNS)), presence.device)
+    return 1 + chosen * (presence.clamp(min=_FAINTEST)[..., None] - 1)

@@ -1,5 +1,7 @@
 """Keeps attention on heads and on the subject as they move. A search is slow, so between searches it is carried."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -9,7 +11,6 @@ from ..painting.attention import Attention, CloseUp, attend, close_up
 from ..painting.subject import Subject, both
 from .motion import Motion
 
-_SEARCH_EVERY = 8  # frames
 _PATIENCE = 24  # frames for which a head is still followed when searches miss it, as they may once it turns away
 _SAME_PLACE = 0.55  # intersection over union; a close-up that is found again as nearly as this is left as it is
 _EASING = 0.2  # of the way to newly found maps in a frame, since masking fluid and dodging follow them at once
@@ -18,19 +19,21 @@ _EASING = 0.2  # of the way to newly found maps in a frame, since masking fluid 
 class Watcher:
     def __init__(self, medium: Medium) -> None:
         self._medium, self._found, self._eased = medium, Attention(), Attention()
-        self._frames = self._since_a_head = 0
+        self._since_a_head = 0
 
-    def attention(self, given: Subject, motion: Motion | None = None) -> Attention:
-        """For each frame in turn. All but the first have a motion."""
+    def attention(self, given: Subject, searched: Attention | None, motion: Motion | None = None) -> Attention:
+        """For each key in turn. The first has been searched, and the others have a motion."""
         region = both(given.mask, given.alpha)
         if motion is not None:
             self._found, self._eased = _carried(self._found, motion), _carried(self._eased, motion)
-        if self._frames % _SEARCH_EVERY == 0:
-            self._search(given.picture, region)
-        self._frames, self._since_a_head = self._frames + 1, self._since_a_head + 1
+            self._since_a_head += motion.frames
+        if searched is not None:
+            if not self._medium.emphasis:  # as in a wash under ink, which leaves the detail to the pen
+                searched = searched._replace(close_ups=())
+            self._take(_mapped(searched, lambda field: field.to(given.picture.device)))
         found = self._found
         if motion is not None:
-            share = _EASING * motion.changed
+            share = (1 - (1 - _EASING) ** motion.frames) * motion.changed
             found = found._replace(
                 importance=_towards(self._eased.importance, found.importance, share),
                 skin=_towards(self._eased.skin, found.skin, share),
@@ -45,8 +48,8 @@ class Watcher:
             importance, marked.close_ups + (() if self._found.skin is None else found.close_ups), found.skin
         )
 
-    def _search(self, picture: Tensor, region: Tensor | None) -> None:
-        found, known = attend(picture, None, region, self._medium), self._found
+    def _take(self, found: Attention) -> None:
+        known = self._found
         if found.skin is not None:
             self._since_a_head = 0
         elif known.skin is not None and self._since_a_head <= _PATIENCE:
@@ -67,12 +70,17 @@ def _towards(old: Tensor | None, new: Tensor | None, share: Tensor) -> Tensor | 
     return torch.lerp(start, end, resize(share, size_of(like)))
 
 
+def _mapped(attention: Attention, change: Callable[[Tensor], Tensor]) -> Attention:
+    importance, skin = (each if each is None else change(each) for each in (attention.importance, attention.skin))
+    close_ups = (
+        each._replace(focus=change(each.focus), importance=change(each.importance)) for each in attention.close_ups
+    )
+    return Attention(importance, tuple(close_ups), skin)
+
+
 def _carried(attention: Attention, motion: Motion) -> Attention:
-    importance, skin = (
-        each if each is None else motion.carried(each) for each in (attention.importance, attention.skin)
+    moved = _mapped(attention, motion.carried)
+    close_ups = (
+        close_up(each.focus, each.importance, each.weight)._replace(touches=each.touches) for each in moved.close_ups
     )
-    moved = (
-        close_up(motion.carried(each.focus), motion.carried(each.importance), each.weight)
-        for each in attention.close_ups
-    )
-    return Attention(importance, tuple(each for each in moved if each.area), skin)
+    return moved._replace(close_ups=tuple(each for each in close_ups if each.area))

@@ -6,28 +6,32 @@ import torch
 from torch import Tensor
 
 from ..artwork import Stroke
-from .motion import beyond
+from .motion import Motion, beyond
 from .sections import Section
 from .tracks import UNDERPAINTING, Tracks
 
-FADE = 0.17  # of a stroke's strength, gained or lost in a frame. Damage hastens that.
+FADE = 0.25  # of a stroke's strength, gained or lost in a frame. Damage hastens that.
 _MATURING = 0.25  # of its youth, in a frame
 # Wear in a frame, where a stroke's stamina is 1 on average.
 _WEAR_OF_DAMAGE = 0.35
 _WEAR_OUT_OF_PLACE = 0.15  # of a stroke that a close-up has left behind, or has come to cover
 
 
-def retired(tracks: Tracks, sections: Sequence[Section], damage: Tensor, covered: Tensor, activity: Tensor) -> Tracks:
-    """The strokes one frame later. `covered` is the share of each place that has gone behind something."""
-    scene = sections[0].scene
+def wear(tracks: Tracks, sections: Sequence[Section], damage: Tensor, motion: Motion, activity: Tensor) -> None:
+    """Age the strokes by one span."""
+    scene, frames = sections[0].scene, motion.frames
     harm, active = (tracks.at(each, scene) for each in (damage, activity))
     misplaced = ~torch.stack([each.holds(tracks) for each in sections]).any(0) & (tracks.coat != UNDERPAINTING)
-    tracks.stamina -= tracks.at(covered, scene) + _WEAR_OF_DAMAGE * harm * (1 - tracks.youth)
-    tracks.stamina -= _WEAR_OUT_OF_PLACE * misplaced * active
-    tracks.youth = (tracks.youth - _MATURING).clamp(min=0)
+    tracks.stamina -= tracks.at(motion.covered, scene) + _WEAR_OF_DAMAGE * frames**0.5 * harm * (1 - tracks.youth)
+    tracks.stamina -= _WEAR_OUT_OF_PLACE * frames * misplaced * active
+    tracks.youth = (tracks.youth - _MATURING * frames).clamp(min=0)
     tracks.leaving |= tracks.stamina < 0
     if scene.clearance is not None:
         tracks.leaving |= (tracks.at(scene.clearance, scene) < -scene.spacing) & (active > 0)
-    tracks.presence = (tracks.presence + (FADE + harm) * torch.where(tracks.leaving, -1, 1)).clamp(max=1)
+    tracks.presence = (tracks.presence + (FADE * frames + harm) * torch.where(tracks.leaving, -1, 1)).clamp(0, 1)
+
+
+def remaining(tracks: Tracks, extent: tuple[float, float]) -> Tracks:
+    """Without the strokes that have faded out, or left the frame."""
     reach = tracks.strokes[:, Stroke.LENGTH] + tracks.strokes[:, Stroke.WIDTH]
-    return tracks[(tracks.presence > FADE / 2) & (beyond(tracks.strokes[:, :2], scene.extent) < reach)]
+    return tracks[(tracks.presence > 0) & (beyond(tracks.strokes[:, :2], extent) < reach)]

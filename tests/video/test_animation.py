@@ -14,10 +14,10 @@ from comfyui_atelier.core.artwork import Stroke
 from comfyui_atelier.core.imaging.pictures import blur
 from comfyui_atelier.core.painting.goals import Painter
 from comfyui_atelier.core.painting.scene import Scene
-from comfyui_atelier.core.video import run
+from comfyui_atelier.core.video import animator
 from comfyui_atelier.core.video.carrying import carry
 from comfyui_atelier.core.video.gathering import gathered
-from comfyui_atelier.core.video.motion import Motion, places
+from comfyui_atelier.core.video.motion import Motion, places, step_between
 from comfyui_atelier.core.video.raft import raft_flow
 from comfyui_atelier.core.video.tracks import Tracks
 
@@ -40,8 +40,10 @@ def error(painted, source):
 @pytest.fixture
 def layers(monkeypatch):
     """The strokes of every frame that is drawn."""
-    drawn, render = [], run.render_artwork
-    monkeypatch.setattr(run, "render_artwork", lambda art, **more: drawn.append(art.layers[-1]) or render(art, **more))
+    drawn, render = [], animator.render_artwork
+    monkeypatch.setattr(
+        animator, "render_artwork", lambda art, **more: drawn.append(art.layers[-1]) or render(art, **more)
+    )
     return drawn
 
 
@@ -56,7 +58,9 @@ def test_a_stroke_rides_any_shift_turn_and_zoom(right, down, turn, growth):
     before = making.strokes(5)
     before[:, :5] = torch.tensor([[0.2 + 0.15 * at, 0.5, at, 0.15, 0.05] for at in range(5)])
     tracks = Tracks.new(before.clone(), before[:, 4], 1, Painter(None, None, medium, None, torch.Generator()))
-    motion = Motion(moved(places(grey)).permute(0, 3, 1, 2), torch.ones(1, 1, 64, 64))
+    motion = Motion(
+        [step_between(grey, grey, moved(places(grey)).permute(0, 3, 1, 2), torch.ones(1, 1, 64, 64))], "cpu"
+    )
     carry(tracks, medium, Scene(grey, grey, (64, 64), 0.1), motion, grey, grey)
     change = tracks.strokes - before
     assert torch.allclose(change[:, :2], moved(before[:, :2]), atol=5e-4)
@@ -98,9 +102,10 @@ def test_a_fast_thing_leaves_no_trail_and_strokes_elsewhere_keep_their_place_and
 
 def test_after_the_view_has_been_renewed_twice_it_is_as_good_and_has_as_many_strokes(layers):
     wide = torch.cat([filming.pan(1), filming.pan(1).flip(3)] * 2, 3)
-    painted = animated([wide[..., 12 * at : 12 * at + 96] for at in range(17)])  # which ends on its first view
+    painted = animated([wide[..., 6 * at : 6 * at + 96] for at in range(33)])  # which ends on its first view
     assert error(painted[-1:], STILL) < 1.35 * error(painted[:1], STILL)
-    assert all(170 < len(layer) < 400 for layer in layers) and len(layers[-1]) < 1.15 * len(layers[8])
+    counts = [int((layer.strokes[:, Stroke.OPACITY] > 0.5).sum()) for layer in layers]
+    assert all(200 < count < 400 for count in counts[4:]) and counts[-1] < 1.15 * counts[16]  # 200 would be a cut
 
 
 def test_a_face_keeps_its_likeness_as_it_moves():
@@ -160,7 +165,7 @@ def test_frames_are_taken_only_as_they_are_needed_and_a_bad_one_gets_a_sentence(
     taken = []
     endless = (taken.append(at) or STILL for at in range(10**9))
     painted = core.animate(endless, core.load_artist("flat"), core.AnimateSettings(effort="instant", strokes=20))
-    assert [next(painted).shape for _ in range(3)] == [STILL.shape] * 3 and len(taken) <= 4
+    assert [next(painted).shape for _ in range(3)] == [STILL.shape] * 3 and len(taken) <= 16
     for frames, more, cause in (
         ([STILL, STILL[..., :50]], {}, "Frame 2 is 50 × 64"),
         ([], {}, "no frames"),

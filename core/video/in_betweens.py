@@ -1,0 +1,52 @@
+"""The frames between two keys. Strokes follow each frame's own flow, and take on the key's mending by degrees."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..artwork import Medium, Stroke
+from ..imaging.sampling import read
+from ..painting.scene import Scene
+from .carrying import traced_back
+from .motion import Motion, beyond
+from .tracks import UNDERPAINTING, Tracks, fading
+
+
+class Frames(NamedTuple):
+    """Strokes as they are drawn in each frame of a span."""
+
+    strokes: Tensor  # [K, N, Stroke.COLUMNS]
+    counts: list[int]  # of each pass
+    quirks: Tensor  # [N]
+
+
+def in_between(
+    earlier: Tracks, path: Tensor, tracks: Tracks, medium: Medium, scene: Scene, motion: Motion, key: Tensor
+) -> Frames:
+    """`path` is where the `earlier` key's strokes were carried, and `tracks` is what mending the later `key` made."""
+    mended, new = tracks.strokes + tracks.finish, tracks.youth == 1
+    old, born = (each.nonzero()[:, 0] for each in (~new, new))
+    before = mended.repeat(motion.frames, 1, 1)
+    before[:, old], before[:, born] = path, traced_back(mended[born], medium, scene, motion, key)
+    after = before + (mended - before[-1])
+    after[..., Stroke.SEED] = mended[:, Stroke.SEED]
+
+    # A stroke is mended when something happens under it, and not before.
+    events = read(motion.events, before[:, :, None, :2], motion.extent)[..., 0, 0].cumsum(0)
+    done = events / events[-1]
+    # One that comes into the frame is ready painted, and so is an underpainting, or the ground would show.
+    outside = (beyond(before[0, :, :2], motion.extent) / mended[:, Stroke.WIDTH] + 0.5).clamp(0, 1)
+    done = done.maximum(new * outside.maximum(tracks.coat == UNDERPAINTING))
+    if medium.compositor != "glaze":
+        presence = torch.zeros_like(tracks.presence)
+        presence[old] = earlier.presence
+        strokes = torch.lerp(before, after, done[..., None]) * fading(presence.lerp(tracks.presence, done), medium)
+        return Frames(strokes, tracks.counts(), tracks.quirk)
+
+    # Halfway through its mending a wash would have holes, with rims. So the earlier washes dissolve into the later.
+    before, after = path * fading(earlier.presence, medium), after * fading(tracks.presence, medium)
+    before[..., Stroke.OPACITY] *= 1 - done[:, old]
+    after[..., Stroke.OPACITY] *= done * (tracks.presence > 0)
+    strokes = torch.cat([before, after], 1)
+    return Frames(strokes, earlier.counts() + tracks.counts(), torch.cat([earlier.quirk, tracks.quirk]))
