@@ -17,6 +17,7 @@ from .portable import interpolate
 Size = tuple[int, int]  # height, width
 
 LUMA = (0.299, 0.587, 0.114)
+_RUN = 16  # px, as many as a CPU's widest vector holds, and more than a blur's reach
 _TOP_LEVEL = {torch.uint8: 255, torch.uint16: 65_535}
 
 
@@ -67,6 +68,8 @@ def blur(picture: Tensor, sigma: float) -> Tensor:
         return resize(blur(resize(picture, scaled(size, factor)), 1.9), size)
     reach = math.ceil(3 * sigma)
     weights = torch.arange(-reach, reach + 1, device=picture.device).div(sigma).square().mul(-0.5).softmax(0)
+    if picture.device.type == "cpu":
+        return _blurred_in_runs(picture, weights)
     planes = F.pad(picture, [reach] * 4, mode="replicate").flatten(0, 1)
     for _ in range(2):
         # Columns pose as channels, which is the layout that depthwise convolutions are fast in.
@@ -74,6 +77,17 @@ def blur(picture: Tensor, sigma: float) -> Tensor:
         kernel = weights.view(1, 1, -1, 1).expand(columns.shape[1], -1, -1, -1)
         planes = F.conv2d(columns, kernel, groups=len(kernel))[..., 0].contiguous()
     return planes.view(picture.shape)
+
+
+def _blurred_in_runs(picture: Tensor, weights: Tensor) -> Tensor:
+    """Runs of pixels pose as channels, so nothing is transposed. Along a row, a run is a matrix times three runs."""
+    reach, width = len(weights) // 2, picture.shape[3]
+    planes = F.pad(picture, (reach, 2 * _RUN - reach + -width % _RUN, reach, reach), mode="replicate").flatten(0, 1)
+    runs = planes.contiguous().unflatten(2, (-1, _RUN)).permute(0, 3, 1, 2)
+    runs = F.conv2d(runs, weights.view(1, 1, -1, 1).expand(_RUN, -1, -1, -1), groups=_RUN)
+    banded = F.pad(weights, (_RUN - 1, 3 * _RUN - len(weights))).unfold(0, 3 * _RUN, 1).flip(0)
+    runs = F.conv2d(runs, banded.view(_RUN, 1, 3, _RUN).permute(0, 3, 1, 2))
+    return runs.permute(0, 2, 3, 1).flatten(2)[..., :width].contiguous().view(picture.shape)
 
 
 def per_channel(values: tuple[float, ...], like: Tensor) -> Tensor:
