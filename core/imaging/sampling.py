@@ -35,12 +35,20 @@ def sample_starts(
         uniform = (x / _PLASTIC + y[:, None] / _PLASTIC**2 + uniform[..., :1, :1] + 0.03 * uniform).frac()
     score = logits.detach() - uniform.clamp_(1e-10, 1 - 1e-7).log_().neg_().log_()
     if window is not None:
-        reach = window // 2
-        best = F.max_pool2d(score, (1, 2 * reach + 1), 1, (0, reach))
-        score = score - 8 * (score < F.max_pool2d(best, (2 * reach + 1, 1), 1, (reach, 0)))
+        score = score - 8 * (score < _greatest_near(_greatest_near(score, window // 2, 3), window // 2, 2))
     chosen = score.flatten(1).topk(min(count, height * width)).indices
     chosen = chosen.repeat(1, math.ceil(count / chosen.shape[1]))[:, :count].flip(1)  # the likeliest on top
     within = torch.rand(batch, count, 2, generator=generator, device=logits.device)
     cells = torch.stack([chosen % width, chosen // width], -1) + 0.25 + within / 2
     points = cells * constant((extent[0] / width, extent[1] / height), logits.device)
     return points, logits.flatten(1).log_softmax(1).gather(1, chosen)
+
+
+def _greatest_near(values: Tensor, reach: int, dim: int) -> Tensor:
+    """A max-pooling along one axis, by doubling. torch's own is slow on one channel."""
+    padding, width = (0, 0) * (3 - dim) + (reach, reach), 1
+    values = F.pad(values, padding, value=-math.inf)
+    while step := min(width, 2 * reach + 1 - width):
+        length, width = values.shape[dim] - step, width + step
+        values = torch.maximum(values.narrow(dim, 0, length), values.narrow(dim, step, length))
+    return values

@@ -37,6 +37,7 @@ STEPS = {
     "likeness": {"instant": 0, "quick": 16, "fine": 80},
 }
 _USUAL_PIXELS, _MOST_STEPS = 640**2, 8  # the second in times the usual
+_FEWEST_QUICK_STEPS = 0.5  # times the usual, for a larger view
 # In `Canvas.units`: how far refining may take a stroke from where the artist put it.
 STYLE_LEASH = PerNumber(
     place=1.2, angle=0.8, length=1.2, width=0.4, bend=0.6, wave=0.3, swell=0.3,
@@ -194,7 +195,8 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     judge = PaperLoss(work.subject, work.target, eye, realism, work.weight)
     leash = PerNumber(*(amount * (1 + medium.freedom) for amount in STYLE_LEASH))
     height, width = work.canvas.view.size
-    steps = round(painter.steps * min(max(_USUAL_PIXELS / (height * width), 1), _MOST_STEPS))
+    fewest = _FEWEST_QUICK_STEPS if painter.settings.effort == "quick" else 1
+    steps = round(painter.steps * min(max(_USUAL_PIXELS / (height * width), fewest), _MOST_STEPS))
     bounds, rate = work.leashed(leash, steps)
 
     def in_strips(rows: int) -> Tensor:

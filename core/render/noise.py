@@ -35,9 +35,15 @@ def tiled_copies(tiles: Tensor, texels: float, view: View, shifts: Tensor) -> Te
         low = position.floor()
         return low.long() % side, (low.long() + 1) % side, position - low
 
-    # On a CPU, `index_select` is the faster for rows, and `gather` for columns, each by several times.
     (*rows, down), (*columns, across) = map(neighbours, view.centres(tiles.device), tiles.shape[1:])
     near, far = (tiles.index_select(1, each.flatten()).unflatten(1, each.shape) for each in rows)
     bands = torch.lerp(near, far, down[..., None])
-    near, far = (bands.gather(3, each[:, None].expand(*bands.shape[:3], -1)) for each in columns)
+    near, far = (_columns(bands, each) for each in columns)
     return torch.lerp(near, far, across[:, None]).transpose(0, 1)
+
+
+def _columns(bands: Tensor, indices: Tensor) -> Tensor:
+    """`[C, S, H, W]`, by indices `[S, W]`. On a CPU, selecting a matrix's columns is several times faster."""
+    if len(indices) == 1:
+        return bands.flatten(0, 2).index_select(1, indices[0]).unflatten(0, bands.shape[:3])
+    return bands.gather(3, indices[:, None].expand(*bands.shape[:3], -1))
