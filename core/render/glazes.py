@@ -68,7 +68,9 @@ def _density(
         edges, real = strokes[..., Stroke.SOFTNESS] * strokes[..., Stroke.WIDTH], strokes[..., Stroke.X] > _FAR
         rise = (edges.sum((0, 2)) / real.sum((0, 2)) + EDGE / view.scale).view(-1, 1, 1, 1)
         shifts = strokes[0, :, 0, Stroke.SEED].frac() * _SIDE
-        wander, damp, *drift = tiled_copies(_water(device)[: 3 if paint.streaks else 2], _TEXELS, view, shifts).split(1, 1)
+        wander, damp, *drift = tiled_copies(_water(device)[: 3 if paint.streaks else 2], _TEXELS, view, shifts).split(
+            1, 1
+        )
         ragged = 1 + wander * (2 * _WANDER / rise).clamp(max=_MOST_RAGGED)
         wetness = ((rise - _DRY_BRUSH) / (_WET_BRUSH - _DRY_BRUSH)).clamp(0, 1).sqrt()
         flow = 1 + drift[0] * (paint.streaks * (_DRY_DRIFT + wetness).clamp(max=1)) if drift else torch.ones_like(damp)
