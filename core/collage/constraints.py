@@ -36,11 +36,12 @@ class Constraints:
     def __init__(self, sampler: Sampler) -> None:
         self.settings, self._extent, self._tilt = sampler.settings, sampler.task.base.extent, sampler.tilt
         self.leash = _SHORT if sampler.task.packed else _LONG
+        self._darkest = sampler.task.layers[0].role.darkest if sampler.task.layers else 0.0
         self.hue_freedom = min(max((self.settings.recolour - _SHADING) / (_TINTING - _SHADING), 0), 1)
 
-    def tints(self) -> tuple[float, float]:
+    def tints(self, darkest: float = 0.0) -> tuple[float, float]:
         shading = min(self.settings.recolour / _SHADING, 1)
-        least = 1 - 0.64 * shading - 0.3 * self.hue_freedom
+        least = max(1 - 0.64 * shading, darkest * (1 - self.hue_freedom)) - 0.3 * self.hue_freedom
         return least, 1 + 0.28 * shading + 0.33 * max(self.settings.recolour - _SHADING, 0)
 
     def bounds(self, patches: Tensor) -> tuple[Tensor, Tensor]:
@@ -53,7 +54,7 @@ class Constraints:
             Patch.SIZE: (0, math.inf),
             Patch.SQUEEZE: (-_SQUEEZE * bend, _SQUEEZE * bend),
             Patch.SHEAR: (-_SHEAR * bend, _SHEAR * bend),
-            **dict.fromkeys(_TINTS, self.tints()),
+            **dict.fromkeys(_TINTS, self.tints(self._darkest)),
             Patch.HUE: (-math.pi * hsv, math.pi * hsv),
             Patch.SATURATION: (1 - hsv, 1 + hsv),
             Patch.ORDER: (0, 1),

@@ -44,6 +44,7 @@ from .task import Task
 
 _LEAST_SIDE, _MOST_SIDE = 384, 896  # px of the square that has the area at which a collage is judged
 _FEW, _SIDE_FOR_FEW = 200, 288  # so few patches are large enough to be judged smaller
+_ROOMY, _MOST_ZOOM = 0.4, 1.4  # a subject with less of the canvas is judged larger, up to so many times
 _SIZE, _SHADOW = 1024, 0.7  # where nothing is resumed
 _PAPER = (0.9, 0.88, 0.84)
 _ZOOM, _NOISE, _AVERSION = (0.65, 1.2), 0.25, 0.3  # of the critic's views
@@ -124,6 +125,9 @@ def make_collage(
 
     chooser = GuideChooser(task, critic, rng, studio.part(0, _GUIDE_DONE))
     task = replace(task, layers=chooser.layers(given))
+    if task.has_target and not critic and len(areas := [float(each.guide.alpha.mean()) for each in task.layers]):
+        # A small subject is made of small pieces.
+        task = replace(task, canvas=scaled(canvas, min(max(_ROOMY / sum(areas), 1) ** 0.5, _MOST_ZOOM)))
     if task.guide and not (resume or settings.ground or how.blend == "transparency"):
         base = chooser.grounded(task.guide)
     # A painted ground is too faint to be worth judging.

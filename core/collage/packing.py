@@ -15,15 +15,19 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..artwork import Patch
-from ..imaging.pictures import blur, resize, shrink, size_of
+from ..imaging.masks import box_around
+from ..imaging.pictures import blur, resize, scaled, size_of
 from ..objectives.dirdist import direction_field, orientation
 from ..runtime.studio import Studio
 from .constraints import Constraints
 from .guides.guide import Guide, opponent
+from .guides.layers import Layer
 from .sampler import Sampler
-from .thumbnails import COARSE, pixel_centres, thumbnails
+from .thumbnails import COARSE, pixel_centres
 
-_SIDE, _BANNER = 352, 1.8  # px of the canvas's long side, which grows for one that is more oblong than that
+_SIDE, _BANNER = 352, 1.8  # px of a layer's long side at most, which grows for one more oblong than that
+_LARGEST, _LEAST_SIDE = 22, 64  # px that are enough for the radius of the largest pieces; and the least long side
+_MARGIN = 0.1  # around a layer
 _MOST_CUTOUTS = 256  # compared for one piece
 _ANGLES, _LENGTHS = 14, (0.85, 1.1, 1.4, 1.8, 2.4)  # tried at each place; lengths are in radii of the room there
 _WANDER, _OVERSIZE, _MOST_OVERSIZE = (
@@ -31,18 +35,15 @@ _WANDER, _OVERSIZE, _MOST_OVERSIZE = (
     1.5,
     1.15,
 )  # in such radii: a centre's stray; a piece's size, and the largest's
-_HUE = 1.4  # how much it counts beside tone, which can still be mended after a cut-out is chosen
-_UNDERNEATH = 0.13  # the share of pieces that close gaps
+_UNDERNEATH = 0.14  # the least share of a set count of pieces that close gaps
 _FOR_FEATURES = 0.65  # one size smaller than the rest is kept for features
 _ALWAYS_LAID = 600  # pieces, even after a stop: they take a second or two, and fewer make no picture
 _AT_ONCE = 6  # places taken from one survey
 # Gains and prices, in squared error for each pixel.
-_GAP, _GAP_AT_OUTLINE, _SPILL = 0.045, 0.1, 0.35
+_GAP, _GAP_AT_OUTLINE = 0.045, 0.1
 _HIDING, _BURYING = 0.024, 0.9  # covering a piece at all, and covering one that has little left to show
-_REUSE, _TWIN, _ALONG_FORMS, _RESHADING = 0.006, 0.006, 0.008, 0.03
-_CALM, _CALM_FROM = 0.8, 0.6  # how much a cut-out's own texture counts against it, and from what weight
-_CALM_BEHIND = 6.0  # the same in a backdrop, which has no features and must not compete with those in front
-_LEVEL = 3.0  # how much its pieces lie level, beside following its forms
+_REUSE, _TWIN, _ALONG_FORMS = 0.006, 0.006, 0.008
+_CALM_FROM = 0.6  # the weight from which a cut-out's own texture counts against it
 _PATIENCE, _PARDON = 25, 3  # packing ends after so many places gain nothing; each success forgives a few
 _FEATURE, _RESERVE = 0.6, 1.3  # the focus that marks a feature, and how much more of a cut-out those may use
 _LEAST_GAIN = 0.1  # times the square of the smallest radius; a piece that gains less is clutter
@@ -64,34 +65,37 @@ class Packer:
     """Maps are `[H, W]`, and places are complex numbers in px."""
 
     def __init__(
-        self, sampler: Sampler, constraints: Constraints, guide: Guide, largest: float, rng: torch.Generator
+        self, sampler: Sampler, constraints: Constraints, layer: Layer, level: int, rng: torch.Generator
     ) -> None:
-        """`largest` is the radius of the largest pieces, as a share of the long side."""
-        self._sampler, self._constraints, self._rng = sampler, constraints, rng
-        self._cutouts, self._points = thumbnails(sampler.task.cutouts), pixel_centres(COARSE)
-        oblong = max(size_of(guide.alpha)) / min(size_of(guide.alpha))
-        side = round(_SIDE * math.sqrt(max(oblong / _BANNER, 1)))
-        self._guide = guide = Guide(*(shrink(part.cpu(), side) for part in guide))
-        is_backdrop = len(sampler.task.layers) > 1 and bool(guide.alpha.min() == 1)
-        self._calm = _CALM_BEHIND if is_backdrop else _CALM
-        self._scale, self._size = max(size_of(guide.alpha)), size_of(guide.alpha)
+        """`layer` is the task's at that `level`. Only the part of the canvas that it lies on is mapped."""
+        self._sampler, self._constraints, self._rng, self._role = sampler, constraints, rng, layer.role
+        self._cutouts, self._points = sampler.thumbnails, pixel_centres(COARSE)
+        self._whole, self._box = size_of(layer.guide.alpha), box_around(layer.guide.alpha, _MARGIN)
+        own, largest = size_of(layer.guide.alpha[self._box]), sampler.largest_radii[level] * max(self._whole)
+        side = _SIDE * math.sqrt(max(max(own) / min(own) / _BANNER, 1))
+        zoom = min(side / max(own), max(_LARGEST / largest, _LEAST_SIDE / max(own)))
+        self._size = scaled(own, zoom)
+        self._guide = guide = Guide(*(resize(part[self._box].cpu(), self._size) for part in layer.guide))
+        self._scale = zoom * max(self._whole)  # px of the canvas's long side
+        self._corner = complex(self._box[2].start, self._box[1].start) * zoom
         # The freer the tint, the less a cut-out's own hue matters.
-        hue = _HUE * (1 - 0.8 * constraints.hue_freedom)
+        hue = layer.role.hue * (1 - 0.8 * constraints.hue_freedom)
         self._hues = torch.tensor([[1], [hue], [hue]]) * (not sampler.task.any_colour)
         self._target = opponent(guide.colour)[0] * self._hues[..., None]
+        whole = sampler.task.guide or layer.guide
+        self._room = zoom**2 * math.prod(self._whole) * float(whole.alpha.mean())
         self._weight, self._inside = guide.weight[0, 0], guide.alpha[0, 0]
         near_outline = (4 * (1 - blur(guide.alpha, 2.5))).clamp(0, 1)[0, 0]
         self._gap = self._inside * (_GAP + _GAP_AT_OUTLINE * near_outline) * self._weight.sqrt()
         forms = torch.cat([guide.colour * guide.alpha, 2 * guide.alpha], 1)
-        self._flow = orientation(direction_field(forms, self._scale / 25), 1e-6).doubled[0]
-        if is_backdrop:  # level strips, since a disc in a sky would be taken for a sun
-            self._flow = self._flow + torch.tensor([_LEVEL, 0])[:, None, None]
+        self._flow = orientation(direction_field(forms, max(self._size) / 25), 1e-6).doubled[0]
+        self._flow = self._flow + torch.tensor([layer.role.level, 0])[:, None, None]
         self._colours = self._cutouts.colour * self._hues * self._cutouts.alpha[:, None]
         self._powers = (self._cutouts.colour * self._colours * self._hues).sum(1)
 
-        largest *= self._scale
-        levels = max(round(2 * math.log2(sampler.settings.variety)), 0) + 1
-        self._radii = [largest * sampler.settings.variety ** (-level / max(levels - 1, 1)) for level in range(levels)]
+        variety = sampler.settings.variety**layer.role.variety
+        steps = max(round(2 * math.log2(variety)), 0)
+        self._radii = [zoom * largest * variety ** (-step / max(steps, 1)) for step in range(steps + 1)]
         self._natural_sizes = sampler.natural_sizes.cpu() * self._scale if sampler.settings.natural_sizes else None
         self._radii.append(self._radii[-1] * _FOR_FEATURES)
         moments = torch.cat([self._weight * self._target, self._weight[None]])
@@ -102,21 +106,26 @@ class Packer:
         """About the mean over a disc."""
         return blur(maps[None], 0.5 * radius)[0]
 
-    def pack(self, count: int, exactly: bool, picture: Tensor, cover: Tensor, used: Tensor, studio: Studio) -> Packing:
-        """New pieces, to go with the sources `used` already, which give this picture and cover.
+    def pack(self, count: int, exactly: bool, picture: Tensor, cover: Tensor, used: Packing, studio: Studio) -> Packing:
+        """New pieces, to go with those `used` already, which give this picture and cover.
 
         There are `count` of them, or unless `exactly` as few as still gain anything. A stop may leave fewer.
         """
-        self._cover = resize(cover.cpu(), self._size)[0, 0].clone()
-        seen = opponent(resize(picture.cpu(), self._size))[0] * self._hues[..., None]
+        picture, cover = (resize(resize(each.cpu(), self._whole)[self._box], self._size) for each in (picture, cover))
+        self._cover = cover[0, 0].clone()
+        seen = opponent(picture)[0] * self._hues[..., None]
         self._error = self._cover * self._weight * (seen - self._target).square().sum(0)
         self._owner = torch.full(self._size, count)  # the piece that shows at each pixel
         self._areas, self._places = torch.full((count + 1,), 1e-3), torch.zeros(count, dtype=torch.complex64)
-        self._uses = torch.bincount(used.cpu(), minlength=len(self._colours)).float()
-        self._shown, self._expected = torch.zeros_like(self._uses), (count + len(used)) * (1 if exactly else 0.6)
+        self._uses = torch.bincount(used.sources, minlength=len(self._colours)).float()
+        areas = (2 * self._scale * used.patches[:, Patch.SIZE]) ** 2 * self._cutouts.alpha[used.sources].mean(1)
+        self._shown = torch.zeros_like(self._uses).index_add_(0, used.sources, areas)
+        self._expected = self._sampler.task.count * (1 if exactly else 0.7)
         self._sources, self._other_sources = torch.zeros(2, count, dtype=torch.int64)
         patches = torch.zeros(count, 2, Patch.COLUMNS)  # each piece, and its runner-up
-        underneath, done = _UNDERNEATH * self._sampler.task.fills_gaps, 0
+        # Where the count is set, pieces run out before the gaps do.
+        underneath, done = self._role.underneath * self._sampler.task.fills_gaps, 0
+        underneath = max(underneath, _UNDERNEATH) if exactly and underneath else underneath
         for under in (False, True):
             end = min(round(done / (1 - underneath)), count) if under else count - int(underneath * count)
             end = count if under and exactly else end
@@ -142,7 +151,7 @@ class Packer:
     def _worth(self, under: bool, left: float) -> tuple[Tensor, Tensor]:
         """What covering each pixel with black would gain, and how much a better colour would count there."""
         bare = 1 - self._cover
-        spill = _SPILL * (1 - self._inside) * (1 - 0.7 * self._cover)
+        spill = self._role.spill * (1 - self._inside) * (1 - 0.7 * self._cover)
         if under:
             weight = self._weight * bare
             return bare * (4 * self._gap) - spill - weight * self._target.square().sum(0), weight
@@ -219,7 +228,7 @@ class Packer:
         wanted = self._paste(row, int(some[choice]), complex(centres[pose]), complex(poses[pose]), under)
 
         patches = torch.zeros(2, Patch.COLUMNS)
-        patches[:, : Patch.ANGLE] = torch.view_as_real(centres[poses_of]) / self._scale
+        patches[:, : Patch.ANGLE] = torch.view_as_real(centres[poses_of] + self._corner) / self._scale
         patches[:, Patch.ANGLE], patches[:, Patch.SIZE] = angles[poses_of], sizes[poses_of] / self._scale
         patches[:, Patch.TINT] = self._tints(wanted, some[choices], light[poses_of, choices, None])
         patches[:, Patch.SATURATION] = 1
@@ -244,14 +253,16 @@ class Packer:
         worth, weight, wanted, alpha = seen[0], seen[1], seen[2:], self._cutouts.alpha[some]
         overlap = wanted.transpose(0, 1).flatten(1) @ self._colours[some].flatten(1).T
         power = weight @ self._powers[some].T + 1e-6
-        light = (overlap / power).clamp(*self._constraints.tints())  # least squares
+        light = (overlap / power).clamp(*self._constraints.tints(self._role.darkest))  # least squares
         mass = weight @ alpha.T + 1e-6
         ideal, unweighted = (wanted @ alpha.T).square().sum(0) / mass, (alpha.sum(1) + 1e-6) / mass
         texture = self._hues[0] * light.square() * self._cutouts.busyness[some]
         shortfall = (
             (ideal - light * (2 * overlap - light * power)) / mass
-            + self._calm * texture * (1 - _CALM_FROM * unweighted).clamp(min=0)  # skin must be calm for an eye to show
-            + (price + _RESHADING * light.log().square()) * unweighted.clamp(max=1)
+            + self._role.calm
+            * texture
+            * (1 - _CALM_FROM * unweighted).clamp(min=0)  # skin must be calm for an eye to show
+            + (price + self._role.reshading * light.log().square()) * unweighted.clamp(max=1)
         )
         outline = worth @ alpha.T + ideal
         # It counts only against the others on offer, or a colour that the library lacks would be left bare.
@@ -261,6 +272,7 @@ class Packer:
         """`[tries, S]`: penalties that outweigh any gain. If every choice breaks a rule, the least strict gives way."""
         # The last uses of a cut-out are kept for features, which are laid late and need the best.
         allowance = _RESERVE if self._guide.focus[0, 0, int(place.imag), int(place.real)] > _FEATURE / 2 else 1
+        place += self._corner
         point = torch.tensor([place.real, place.imag], device=self._sampler.rng.device) / self._scale
         too_common, out_of_region = (
             self._shares() >= allowance * self._sampler.most_share,
@@ -277,7 +289,7 @@ class Packer:
         """`[S]`: each cut-out's part in the collage, by number or by area."""
         by_number = self._uses / max(self._expected, 1)
         # Whole photographs take turns, whatever their sizes.
-        return by_number if self._sampler.task.any_colour else by_number.maximum(self._shown / self._inside.sum())
+        return by_number if self._sampler.task.any_colour else by_number.maximum(self._shown / self._room)
 
     def _prices(self, row: int, place: complex, radius: float) -> Tensor:
         """`[S]`: for being common, and for having a twin nearby."""
@@ -285,8 +297,7 @@ class Packer:
         nearness = (-((self._places[:row] - place).abs() / (4 * radius)).square()).exp()
         twins = torch.zeros_like(share).index_add_(0, self._sources[:row], nearness)
         common = share / self._sampler.fair_share
-        # A drawing is flat, so each change of cut-out shows as noise on it.
-        strictness = 1 if self._sampler.task.has_target or self._sampler.task.any_colour else 0.2
+        strictness = 1 if self._sampler.task.any_colour else self._role.reuse
         return strictness * (_REUSE * (common + common**2) + _TWIN * twins)
 
     def _paste(self, row: int, source: int, centre: complex, pose: complex, under: bool) -> Tensor:

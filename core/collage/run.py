@@ -11,6 +11,7 @@ from ..imaging.sampling import read
 from ..optim.loop import Problem, optimize
 from ..optim.optimisers import Adam
 from ..optim.schedules import after, hold_then_fall
+from ..runtime.devices import constant
 from ..runtime.studio import Studio
 from . import evolution
 from .ending import until_level
@@ -78,7 +79,9 @@ class Run:
         # Around a figure, or between packed paper, a free ground would drift to mud.
         chosen = task.settings.ground or task.is_figure or (task.packed and task.how.blend == "paper")
         rate = 0.0 if chosen or task.on_a_picture else _GROUND_RATE
-        rates = constraints.rates(patches) * ~(self.pinned | self._on_features(patches))[..., None]
+        rates = (
+            constraints.rates(patches) * ~(self.pinned | self._on_features(patches) | self._fixed(patches))[..., None]
+        )
         last_rows = ground, torch.full_like(ground, rate), torch.zeros_like(ground), torch.ones_like(ground)
         return [
             torch.cat(both, 1) for both in zip((patches, rates, *constraints.bounds(patches)), last_rows, strict=True)
@@ -91,6 +94,14 @@ class Run:
             return torch.zeros_like(patches[..., 0], dtype=torch.bool)
         focus = task.guide.focus.to(patches.device).expand(len(patches), -1, -1, -1)
         return read(focus, patches[:, :, None, :2], task.base.extent)[..., 0, 0] > _FEATURE
+
+    def _fixed(self, patches: Tensor) -> Tensor:
+        """Freshly packed pieces are ordered by their layer."""
+        task, order = self.task, patches[..., Patch.ORDER]
+        if not task.packed or task.earlier or not task.layers:
+            return torch.zeros_like(order, dtype=torch.bool)
+        fixed = constant(tuple(float(layer.role.fixed) for layer in task.layers), order.device)
+        return fixed[(order * len(fixed)).long().clamp(max=len(fixed) - 1)] > 0
 
     # A step.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +13,7 @@ from ..artwork import Cutout
 from ..runtime.devices import constant
 from .regions import Region
 from .task import Task
+from .thumbnails import Thumbnails, thumbnails
 
 _LARGEST = 0.22  # the share of a packing's pieces that would fill it, if all were of the largest size
 # How many times over patches' squares cover their area: packed, scattered over a scene, and gathered into a figure.
@@ -28,7 +30,7 @@ class Sampler:
         packed = task.packed and task.layers
         # Each layer's share of the patches, over its share of the canvas.
         densities = (
-            [n / sum(task.needs) / float(g.alpha.mean()) for n, g in zip(task.needs, task.layers, strict=True)]
+            [n / sum(task.needs) / float(g.alpha.mean()) for n, (g, _) in zip(task.needs, task.layers, strict=True)]
             if packed
             else [1]
         )
@@ -36,7 +38,7 @@ class Sampler:
         rooms = [settings.patch_size * math.sqrt(math.prod(task.base.extent) / task.count / each) for each in densities]
         self.largest_radii = [room / math.sqrt(math.pi * _LARGEST) * (1 if task.fills_gaps else 0.5) for room in rooms]
         cover = _PACKED_COVER if task.packed else _FIGURE_COVER if task.is_figure else _SCENE_COVER
-        self.usual_size = rooms[-1] * math.sqrt(cover) / 2
+        self.usual_size = rooms[0 if task.has_target else -1] * math.sqrt(cover) / 2
         sides = torch.tensor([float(max(cutout.image.size)) for cutout in task.cutouts])
         relative = (sides / sides.square().mean().sqrt()).clamp(min=_LEAST_NATURAL)
         self.natural_sizes = (self.usual_size * relative).to(device)
@@ -47,6 +49,10 @@ class Sampler:
         # A drawing may need much of one colour. A picture has no such excuse.
         self.most_share = self.fair_share if task.has_target or task.any_colour else math.inf
         self._map, self._stock = (each.to(device) for each in _stock(task.cutouts, task.regions))
+
+    @cached_property
+    def thumbnails(self) -> Thumbnails:
+        return thumbnails(self.task.cutouts)
 
     def uniform(self, *shape: int) -> Tensor:
         return torch.rand(shape, generator=self.rng, device=self.rng.device)

@@ -5,16 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..artwork import Artwork, Cutout, PatchLayer
-from ..imaging.pictures import Size
+from ..imaging.pictures import Size, resize
 from ..render.blends import Paste
-from .guides.guide import Guide, flattened
+from .guides.guide import Guide
+from .guides.layers import Layer, flattened
 from .regions import Region
 from .settings import CollageSettings
-
-# Patches for the whole canvas. Props are small and have small parts, and a backdrop should be calm.
-_TO_FILL, _TO_FILL_A_PICTURE, _TO_FILL_PROPS, _TO_FILL_A_BACKDROP = 560, 1250, 1700, 220
-_SMALL_SUBJECTS = 0.7  # the power of its area that a subject's count goes by: a small one has as many parts
-_TO_OUTLINE = 21  # and for each long side's length of outline
 
 
 @dataclass(frozen=True)
@@ -28,22 +24,17 @@ class Task:
     earlier: PatchLayer | None = None  # patches to resume
     has_target: bool = False  # whether the guide is to be matched, and not only followed
     any_colour: bool = False  # whether only its outline matters
-    layers: tuple[Guide, ...] = ()  # packed one over another
+    layers: tuple[Layer, ...] = ()  # packed one over another
     count: int = 1
     steps: int = 0
 
     @cached_property
     def guide(self) -> Guide | None:
-        return flattened(self.layers) if self.layers else None
+        return Guide(*(resize(part, self.canvas) for part in flattened(self.layers))) if self.layers else None
 
     @cached_property
     def needs(self) -> list[float]:
-        """How many patches suit each layer."""
-        *behind, top = self.layers
-        outline = (top.alpha.diff(dim=2).abs().sum() + top.alpha.diff(dim=3).abs().sum()) / max(self.canvas)
-        to_fill = _TO_FILL_PROPS if behind else _TO_FILL_A_PICTURE if self.has_target else _TO_FILL
-        area = top.alpha.mean() ** (1 if behind else _SMALL_SUBJECTS)
-        return [_TO_FILL_A_BACKDROP] * len(behind) + [float(to_fill * area + _TO_OUTLINE * outline)]
+        return [layer.need for layer in self.layers]
 
     @property
     def packed(self) -> bool:

@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from PIL import Image
 from torch import Tensor
 
-from .pictures import luma, resize, scaled, size_of, to_image
+from .pictures import Size, luma, pixel_places, resize, scaled, size_of, to_image
 
 _WINDOW = 24  # px, the cascade's own
 _SIDE = 400  # px of a square with the area that is searched; the least face is then 6% of that side
@@ -40,6 +41,15 @@ class Face(NamedTuple):
     side: float
     tilt: float  # radians, clockwise
     votes: int = 0  # windows that agree on it
+
+    def places(self, size: Size) -> Tensor:
+        """`[1, 1, H, W]`: each pixel's place from the face's middle, as a complex number in its sides."""
+        return (pixel_places(size) / max(size) - complex(self.x, self.y)) / cmath.rect(self.side, self.tilt)
+
+    def ellipse(self, part: tuple[float, float, float, float], size: Size) -> Tensor:
+        """A soft mask, whose centre and radii are in the face's own frame."""
+        places = self.places(size) - complex(*part[:2])
+        return (0.5 + 2.5 * (1 - torch.hypot(places.real / part[2], places.imag / part[3]))).clamp(0, 1)
 
 
 def find_faces(picture: Tensor, likely: Tensor | None = None) -> list[Face]:

@@ -5,6 +5,7 @@ A small network does it, which ships with Atelier. benchmarks/build_head_finder.
 
 import functools
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ..runtime.jobs import job
-from .pictures import Size, resize, scaled, size_of
+from .faces import Face, find_faces
+from .pictures import Size, blur, resize, scaled, size_of
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
 # MobileNetV2's stages, as far as a stride of 16: the channels of each, its blocks, and the stride of its first.
@@ -22,6 +24,11 @@ _STAGES = ((24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1))
 _EXPANSION, _STRIDE = 6, 16
 _SIDES = (480, 224)  # px of a square with the area that is searched: for small heads, and for large ones
 _LONGEST = 4  # times that side, for a strip
+_FACE_RADII = (0.56, 0.74)  # of a head, across and down, in sides of its face
+_AGREED = 0.45  # how likely a head the finder must think a face, or the cascade has erred
+_HEAD_EDGE, _SURE_HEAD, _SURE_EYE = 0.7, 0.9, 0.45  # of the finder's maps
+_AROUND_A_HEAD = 3.0  # σ in px of the margin in which a face is sought
+_MOST_HEADS, _LESSER_HEAD = 3, 0.08  # besides faces; one with under this share of the main one's area is background
 
 
 class Heads(NamedTuple):
@@ -29,6 +36,14 @@ class Heads(NamedTuple):
 
     heads: Tensor
     eyes: Tensor
+
+
+class Head(NamedTuple):
+    """One head, as maps of the whole picture."""
+
+    area: Tensor
+    eyes: Tensor
+    face: Face | None = None  # of a person who faces the camera
 
 
 class _InvertedResidual(nn.Sequential):
@@ -72,6 +87,26 @@ def find_heads(picture: Tensor, size: Size) -> Heads:
         logits = _finder(picture.device)(resize(picture, (cells[0] * _STRIDE, cells[1] * _STRIDE)))
         found.append(resize(logits.sigmoid().contiguous(), size))
     return Heads(*torch.maximum(*found).cpu().split(1, 1))
+
+
+def each_head(picture: Tensor, size: Size, search: Callable[[Tensor, Tensor], list[Face]] = find_faces) -> list[Head]:
+    """People who face the camera, and then the surest of the other heads. `size` has a long side of about 256 px."""
+    from scipy import ndimage  # which would slow the host's start
+
+    (likely, eyes), heads = find_heads(picture, size), list[Head]()
+    for face in search(picture, blur((likely > _HEAD_EDGE).float(), _AROUND_A_HEAD)):
+        area = face.ellipse((0, 0, *_FACE_RADII), size)
+        if (likely * area).sum() > _AGREED * area.sum():
+            heads.append(Head(area, area * eyes, face))
+    taken = sum((head.area for head in heads), torch.zeros_like(likely))
+    labels, count = ndimage.label((likely[0, 0] > _HEAD_EDGE).numpy())
+    parts = [torch.from_numpy(labels == number + 1)[None, None].float() for number in range(count)]
+    parts = [part for part in parts if (part * taken).max() < 0.5 and (part * likely).max() > _SURE_HEAD]
+    parts.sort(key=lambda part: -float((part * eyes).sum()))
+    for part in parts[:_MOST_HEADS]:
+        if (part * eyes).max() > _SURE_EYE and part.sum() > _LESSER_HEAD * parts[0].sum().maximum(taken.sum()):
+            heads.append(Head(blur(part, 1.5), part * eyes))
+    return heads
 
 
 @functools.cache

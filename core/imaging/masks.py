@@ -1,5 +1,7 @@
 """What a picture means when it is given as a mask."""
 
+from types import EllipsisType
+
 import torch
 from torch import Tensor
 
@@ -44,3 +46,11 @@ def as_mask(picture: Tensor) -> Tensor:
 def fit_mask(mask: Tensor, size: Size, device: torch.device) -> Tensor:
     """A mask of any size, stretched over a picture."""
     return resize(as_mask(mask), size).to(device)
+
+
+def box_around(mask: Tensor, margin: float = 0.0) -> tuple[EllipsisType, slice, slice]:
+    """The index of all that a mask marks, with a margin that is a share of that box's long side."""
+    marked = mask[0, 0] > mask.max() / 10
+    (top, bottom), (left, right) = (marked.any(across).nonzero()[[0, -1], 0].tolist() for across in (1, 0))
+    extra = round(margin * (max(bottom - top, right - left) + 1))
+    return ..., slice(max(top - extra, 0), bottom + 1 + extra), slice(max(left - extra, 0), right + 1 + extra)

@@ -90,6 +90,12 @@ def _blurred_in_runs(picture: Tensor, weights: Tensor) -> Tensor:
     return runs.permute(0, 2, 3, 1).flatten(2)[..., :width].contiguous().view(picture.shape)
 
 
+def pixel_places(size: Size) -> Tensor:
+    """`[1, 1, H, W]`: each pixel's centre, as a complex number."""
+    y, x = torch.meshgrid(*(torch.arange(side) + 0.5 for side in size), indexing="ij")
+    return torch.complex(x, y)[None, None]
+
+
 def per_channel(values: tuple[float, ...], like: Tensor) -> Tensor:
     """A colour, shaped to broadcast over pictures."""
     return constant(values, like.device).view(1, -1, 1, 1)

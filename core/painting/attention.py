@@ -1,6 +1,5 @@
 """What matters in a subject: its heads, what the user marks, and what stands out. Those get close-ups."""
 
-import math
 from typing import NamedTuple
 
 import torch
@@ -8,8 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..artwork import Medium
-from ..imaging.faces import Face, find_faces
-from ..imaging.heads import find_heads
+from ..imaging.faces import Face
+from ..imaging.heads import Head, each_head
 from ..imaging.pictures import Size, blur, luma, resize, shrink, size_of, with_long_side
 from .scene import Box
 
@@ -18,14 +17,9 @@ _BORDER = 0.06  # of each side, whose colours are taken for the background's
 _OFF_CENTRE = 0.42  # the deviation of the preference for the middle, as a share of the side
 _SHARP_ENOUGH = 0.012  # busier texture than this counts for no more
 _WARMTH = 1.0  # what the colours of skin and fur add
-_FACE_RADII = (0.56, 0.74)  # of a head, across and down, in sides of its face
 # Where the eyes, the nose and the mouth are, and their radii, in sides of a face from its middle.
 _FEATURES = ((-0.19, -0.11, 0.17, 0.12), (0.19, -0.11, 0.17, 0.12), (0, 0.1, 0.11, 0.1), (0, 0.27, 0.2, 0.11))
-_AGREED = 0.45  # how likely a head the finder must think a face, or the cascade has erred
-_HEAD_EDGE, _SURE_HEAD, _SURE_EYE = 0.7, 0.9, 0.45  # of the finder's maps
-_AROUND_A_HEAD = 3.0  # σ in px of the margin in which a face is sought
 _EYE_EDGE = 0.65  # of a head's likeliest place for an eye
-_MOST_HEADS, _LESSER_HEAD = 3, 0.08  # besides faces; one with under this share of the main one's area is background
 _SMALL_HEAD, _EYES_WEIGHT = 0.025, 0.55  # a head's share of the picture; and its eyes' claim on the strokes
 _SUBJECT_RADIUS = 0.2  # of the close-up that a picture with no face gets, as a share of the short side
 _SUBJECT_WEIGHT = 0.7  # of that close-up, beside a face's
@@ -69,7 +63,8 @@ def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, medium: M
         close_ups += [close_up(part, part, 1.0) for part in _parts(focus)]
     if emphasis:
         salient = saliency(resize(subject, size).cpu()).to(subject.device) * allowed
-        heads = [_Head(*(each.to(subject.device) * allowed for each in head)) for head in _heads(subject, size)]
+        heads = [_masks_of(head, size) for head in each_head(subject, size)]
+        heads = [_Head(*(each.to(subject.device) * allowed for each in head)) for head in heads]
         heads = [head for head in heads if head.whole.max() > 0.5]
         close_ups += [each for head in heads for each in _close_ups_of(head, medium)]
         skin = torch.stack([head.whole for head in heads]).amax(0) if heads else None
@@ -90,26 +85,12 @@ def _close_ups_of(head: _Head, medium: Medium) -> list[CloseUp]:
     return [whole, eyes] if share > _SMALL_HEAD else [whole]
 
 
-def _heads(subject: Tensor, size: Size) -> list[_Head]:
-    """People who face the camera, and then the surest of the other heads."""
-    from scipy import ndimage  # which would slow the host's start
-
-    (likely, eyes), heads = find_heads(subject, size), list[_Head]()
-    for face in find_faces(subject, blur((likely > _HEAD_EDGE).float(), _AROUND_A_HEAD)):
-        whole, *features = (_ellipse(face, each, size) for each in ((0, 0, *_FACE_RADII), *_FEATURES))
-        if (likely * whole).sum() > _AGREED * whole.sum():
-            heads.append(_Head(whole, torch.stack(features).amax(0), features[0].maximum(features[1])))
-    taken = sum((head.whole for head in heads), torch.zeros_like(likely))
-    labels, count = ndimage.label((likely[0, 0] > _HEAD_EDGE).numpy())
-    parts = [torch.from_numpy(labels == number + 1)[None, None].float() for number in range(count)]
-    parts = [part for part in parts if (part * taken).max() < 0.5 and (part * likely).max() > _SURE_HEAD]
-    parts.sort(key=lambda part: -float((part * eyes).sum()))
-    for part in parts[:_MOST_HEADS]:
-        own = part * eyes
-        if own.max() > _SURE_EYE and part.sum() > _LESSER_HEAD * parts[0].sum().maximum(taken.sum()):
-            own = own / own.max()
-            heads.append(_Head(blur(part, 1.5), own, ((own - _EYE_EDGE) * 5 + 0.3).clamp(0, 1)))
-    return heads
+def _masks_of(head: Head, size: Size) -> _Head:
+    if head.face:
+        features = [head.face.ellipse(each, size) for each in _FEATURES]
+        return _Head(head.area, torch.stack(features).amax(0), features[0].maximum(features[1]))
+    eyes = head.eyes / head.eyes.max()
+    return _Head(head.area, eyes, ((eyes - _EYE_EDGE) * 5 + 0.3).clamp(0, 1))
 
 
 def saliency(picture: Tensor) -> Tensor:
@@ -135,24 +116,11 @@ def saliency(picture: Tensor) -> Tensor:
     return (score / (score.flatten().quantile(0.95) + 1e-6)).clamp(0, 1) ** 1.5
 
 
-def _ellipse(face: Face, part: tuple[float, float, float, float], size: Size) -> Tensor:
-    """A soft mask, placed and sized in a face's own frame."""
-    y, x = ((torch.arange(side) + 0.5) / max(size) for side in size)
-    dx, dy, cos, sin = (
-        (x - face.x) / face.side,
-        (y[:, None] - face.y) / face.side,
-        math.cos(face.tilt),
-        math.sin(face.tilt),
-    )
-    radius = torch.hypot((dx * cos + dy * sin - part[0]) / part[2], (dy * cos - dx * sin - part[1]) / part[3])
-    return (0.5 + 2.5 * (1 - radius)).clamp(0, 1)[None, None]
-
-
 def _around_the_peak(salient: Tensor) -> Tensor:
     size = size_of(salient)
     radius = _SUBJECT_RADIUS * min(size) / max(size)
     row, column = divmod(int(blur(salient, 0.4 * radius * _SIDE).argmax()), size[1])
-    return _ellipse(Face(column / _SIDE, row / _SIDE, radius, 0), (0, 0, 1.3, 1.3), size).to(salient.device)
+    return Face(column / _SIDE, row / _SIDE, radius, 0).ellipse((0, 0, 1.3, 1.3), size).to(salient.device)
 
 
 def _parts(focus: Tensor) -> list[Tensor]:

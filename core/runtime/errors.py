@@ -3,3 +3,7 @@
 
 class AtelierError(Exception):
     """Input that Atelier can't use. The message is one sentence that names the cause."""
+
+
+class Unavailable(AtelierError):
+    """A model can't be downloaded."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from .errors import AtelierError
+from .errors import AtelierError, Unavailable
 from .memory import ran_out
 from .studio import Studio
 
@@ -44,7 +44,7 @@ def find_weights(
         while error.__cause__:
             error = error.__cause__
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:150] or type(error).__name__
-        raise AtelierError(
+        raise Unavailable(
             f"Can't download {name} ({reason}): save "
             f"https://huggingface.co/{repository}/resolve/main/{filename} as {local} in {folder_hint}."
         )

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from comfyui_atelier.core import CollageSettings, Studio, grid_regions, make_collage, render_artwork
 from comfyui_atelier.core.collage.guides import figures, scenes
 from comfyui_atelier.core.collage.guides.drawings import ARCHIVE, index
-from comfyui_atelier.core.collage.guides.guide import flattened
+from comfyui_atelier.core.collage.guides.layers import BACKDROP, PROPS, Layer, flattened
 from comfyui_atelier.core.collage.guides.places import PLACES, SKIES
 from comfyui_atelier.core.collage.guides.reading import Reading, read
 from comfyui_atelier.core.imaging.doodle import doodle
@@ -22,6 +22,10 @@ from comfyui_atelier.core.objectives.names import DEFAULT_MODEL
 
 def clip():
     return load_clip(DEFAULT_MODEL, Studio("cpu"))
+
+
+def whole(guides):
+    return flattened([*map(Layer, guides, (BACKDROP, PROPS))])
 
 
 def made(prompt, steps=2, guide=None, regions=(), **others):
@@ -50,6 +54,7 @@ def made(prompt, steps=2, guide=None, regions=(), **others):
         ("sailboats on a lake", "sailboat", True),
         ("a city at night", None, True),
         ("a swamp", None, True),
+        ("a stapler", None, False),
     ],
 )
 def test_a_prompt_is_read_by_meaning(prompt, subject, is_scene):
@@ -67,7 +72,7 @@ def test_the_index_is_small_and_has_all_the_scenery():
     assert ARCHIVE.stat().st_size < 3e6
     for number, place in enumerate(set(PLACES.values())):
         reading = Reading(None, [], place, list(SKIES.values())[number % len(SKIES)], True)
-        assert flattened(scenes.scene(reading, (40, 60), np.random.default_rng(0))).colour.std() > 0.1
+        assert whole(scenes.scene(reading, (40, 60), np.random.default_rng(0))).colour.std() > 0.1
 
 
 @pytest.mark.parametrize("prompt", ["a cat without a hat", "a cat made of flowers", "my aunt's cat, with green eyes"])
@@ -89,6 +94,21 @@ def test_a_companion_goes_where_the_prompt_puts_it(link, above):
     assert bool(cat < tree) == above
 
 
+def test_a_thing_that_is_played_lies_across_the_body():
+    guide = figures.figure(read("a blue bear playing a red guitar", None), (96, 96), np.random.default_rng(0))
+    (bear_rows, bear), (guitar_rows, guitar) = (
+        painted_with(guide, each) for each in ((0.2, 0.5, 0.8), (0.85, 0.2, 0.2))
+    )
+    assert bear.min() < guitar.median() < bear.max() and bear_rows.median() < guitar_rows.median()
+
+
+@pytest.mark.parametrize("prompt", ["a fishing village", "boats in a town"])
+def test_boats_have_water(prompt):
+    backdrop, _ = scenes.scene(read(prompt, None), (48, 48), np.random.default_rng(0))
+    red, _, blue = backdrop.colour[0, :, -8:].mean((1, 2))
+    assert blue > red + 0.2
+
+
 def test_a_scene_puts_each_thing_where_its_kind_belongs():
     reading = read("the sea, with a purple zeppelin and a green paper boat", None)
     _, props = scenes.scene(reading, (96, 96), np.random.default_rng(0))
@@ -102,9 +122,7 @@ def test_a_scene_puts_each_thing_where_its_kind_belongs():
 @settings(max_examples=25)
 def test_whatever_is_read_can_be_staged(words):
     reading, rng = read(" ".join(words), None), np.random.default_rng(0)
-    guide = (
-        figures.figure(reading, (24, 32), rng) if reading.subject else flattened(scenes.scene(reading, (24, 32), rng))
-    )
+    guide = figures.figure(reading, (24, 32), rng) if reading.subject else whole(scenes.scene(reading, (24, 32), rng))
     assert all(part.isfinite().all() for part in guide) and guide.alpha.max() > 0.1
 
 

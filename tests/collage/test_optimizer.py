@@ -21,11 +21,14 @@ from comfyui_atelier.core.collage.choice import critics_choice
 from comfyui_atelier.core.collage.ending import until_level
 from comfyui_atelier.core.collage.generator import CollageGenerator
 from comfyui_atelier.core.collage.guides.guide import Guide
+from comfyui_atelier.core.collage.guides.layers import FIGURE, Layer
 from comfyui_atelier.core.collage.guides.pictures import from_picture
+from comfyui_atelier.core.collage.guides.staging import staged
 from comfyui_atelier.core.collage.packing import Packing
 from comfyui_atelier.core.collage.regions import critic_prompts
 from comfyui_atelier.core.collage.sampler import Sampler
 from comfyui_atelier.core.collage.task import Task
+from comfyui_atelier.core.collage.thumbnails import thumbnails
 from comfyui_atelier.core.imaging.pictures import from_image
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
@@ -38,7 +41,8 @@ TARGET = making.photo("coffee")
 @pytest.fixture
 def collage(cpu):
     def make(library=None, regions=(), target=None, background=None, resume=None, **settings):
-        settings = CollageSettings(**{"count": 40, "steps": 12, "size": 128} | settings)
+        layout = "auto" if target is None else "scene"  # which saves seeking a subject
+        settings = CollageSettings(**{"count": 40, "steps": 12, "size": 128, "layout": layout} | settings)
         return make_collage(
             library or making.library(),
             settings,
@@ -62,8 +66,9 @@ def test_every_blend_approaches_a_target_without_clip(blend, collage, cpu):
 def test_the_final_picture_is_what_was_optimised(collage):
     target = making.photo("coffee", 600)
     artwork, scores = collage(target=target, size=1024, shadow=1, layout="scene")
-    staged = from_picture(target, (235, 353))[0].colour
-    assert psnr(making.resize(render_artwork(artwork), (235, 353)), staged) == pytest.approx(scores[-1], abs=0.5)
+    (layer,) = staged(from_picture(target, (512, 768)), [], thumbnails(making.cutouts()).mean)
+    wanted = making.resize(layer.guide.colour, (235, 353))
+    assert psnr(making.resize(render_artwork(artwork), (235, 353)), wanted) == pytest.approx(scores[-1], abs=0.5)
 
 
 def test_a_prompt_steers_the_papers_random_start(collage, cpu):
@@ -228,7 +233,9 @@ def test_the_critic_chooses_between_cutouts_that_fit_alike(cpu):
     library = Library((making.square("#e02020"), making.square("#2020e0")))
     settings = CollageSettings(count=30, steps=1, size=64)
     task = Task(settings, library.cutouts, Paste("paper"), making.artwork(), (168, 224), count=30)
-    generator = CollageGenerator(replace(task, layers=(Guide.of(torch.zeros(1, 3, 168, 224)),)), cpu.generator(0), cpu)
+    generator = CollageGenerator(
+        replace(task, layers=(Layer(Guide.of(torch.zeros(1, 3, 168, 224)), FIGURE),)), cpu.generator(0), cpu
+    )
     patches, sources = making.patches(1, 30)[0], torch.arange(30) % 2
     patches[:, Patch.RED : Patch.ORDER] = torch.tensor([1, 1, 1, 0, 1])
     packing, clip = Packing(patches, sources, patches, 1 - sources), load_clip(DEFAULT_MODEL, cpu)
@@ -253,7 +260,8 @@ def test_a_run_ends_once_it_has_stopped_improving(score, taken):
 
 
 def test_a_search_starts_better(collage):
-    first, best = (collage(target=TARGET, count=4, steps=1, start="random", search=tries) for tries in (1, 20))
+    settings = {"count": 4, "steps": 1, "start": "random", "blend": "masked"}  # gaps don't count, as in the score
+    first, best = (collage(target=TARGET, search=tries, **settings) for tries in (1, 20))
     assert best.scores[0] > first.scores[0]
 
 

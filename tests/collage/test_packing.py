@@ -6,16 +6,23 @@ import collage_measures as measured
 import making
 import pytest
 import torch
+import torch.nn.functional as F
 from PIL import Image, ImageDraw, ImageFont
 
 from comfyui_atelier.core import AtelierError, CollageSettings, Library, LibrarySettings, make_collage, render_artwork
 from comfyui_atelier.core.artwork import Patch
-from comfyui_atelier.core.imaging.pictures import from_image
+from comfyui_atelier.core.collage.guides import pictures
+from comfyui_atelier.core.collage.guides.layers import flattened
+from comfyui_atelier.core.collage.guides.portraits import heads_in
+from comfyui_atelier.core.collage.guides.staging import staged
+from comfyui_atelier.core.collage.thumbnails import thumbnails
+from comfyui_atelier.core.imaging.pictures import from_image, luma, pixel_places
+from comfyui_atelier.core.runtime.errors import Unavailable
 
 
-def made(library=None, steps=10, resume=None, count=0, repeats=0, **pictures):
+def made(library=None, steps=10, resume=None, count=0, repeats=0, **given):
     settings = CollageSettings(steps=steps, size=256, count=count, repeats=repeats)
-    return make_collage(library, settings, resume=resume, **pictures).artwork
+    return make_collage(library, settings, resume=resume, **given).artwork
 
 
 def test_a_portrait_reads_from_afar_and_its_cutouts_from_close_by():
@@ -38,13 +45,51 @@ def test_a_word_is_filled_cleanly_on_a_transparent_ground(role):
     assert spill < 0.03 and gaps < 0.04 and render_artwork(artwork)[0, 3, :, :20].max() == 0
 
 
-def test_plain_surroundings_are_left_as_painted_paper():
+def test_plain_surroundings_are_left_as_paper_even_with_no_network(monkeypatch, caplog):
+    def refuse(_):
+        raise Unavailable("Can't download it.")
+
+    monkeypatch.setattr(pictures, "describer", refuse)
     y, x = torch.meshgrid(torch.linspace(-1, 1, 200), torch.linspace(-1, 1, 200), indexing="ij")
     disc, sky = (torch.hypot(x, y) < 0.55).float()[None, None], torch.stack([0.4 + 0.1 * y, 0.6 + 0.1 * y, 0.9 + 0 * y])
     target = torch.lerp(sky[None], making.resize(making.photo("coffee", 300), (200, 200)), disc)
     artwork = made(target=target, count=80)
-    assert max(measured.spill_and_gaps(artwork, disc)) < 0.08
-    assert making.difference(render_artwork(artwork, 200)[..., :20], target[..., :20]) < 0.03
+    assert max(measured.spill_and_gaps(artwork, disc)) < 0.08 and "Can't download it" in caplog.text
+    assert making.correlation(render_artwork(artwork, 200)[..., :20], target[..., :20]) > 0.95
+
+
+def test_a_subject_is_told_from_busy_surroundings():
+    """A cup and saucer, small, on gravel that is red on the left and blue on the right."""
+    places, left = pixel_places((320, 320)) - (190 + 170j), making.resize(from_image(making.left_half()), (320, 320))
+    saucer = (torch.hypot(places.real / 69, places.imag / 62) < 1).float()
+    cup = F.pad(making.photo("coffee", 200), (94, 26, 104, 83))
+    gravel = making.photo("gravel", 320) * torch.cat([0.6 + 0.5 * left, 0.7 + 0 * left, 1.1 - 0.5 * left], 1)
+    artwork = made(target=torch.lerp(gravel, cup, saucer).clamp(0, 1), count=80)
+    assert max(measured.spill_and_gaps(artwork, saucer)) < 0.15
+    redness = from_image(artwork.backdrop)[0, ::2].diff(dim=0)[0].neg().mean(0)
+    assert redness[:100].mean() > 0.1 > -0.1 > redness[-100:].mean()
+
+
+def test_an_animals_eyes_are_found_and_given_pieces_of_their_own(cpu):
+    guide = pictures.from_picture(making.photo("cat", 451), (300, 451))
+    *_, glints = staged(guide, heads_in(guide.colour, cpu), torch.eye(3))
+    places = pixel_places((300, 451))[glints.guide.alpha > 0.5]
+    away = (places[:, None] - torch.tensor([172 + 114j, 318 + 135j])).abs()
+    assert glints.role.to_fill == 2 and away.amin(1).max() < 20 and away.amin(0).max() < 20
+
+
+@pytest.mark.parametrize("light", [1, 0.3])
+def test_a_face_of_any_tone_gets_its_features_and_keeps_its_tone(light):
+    guide = pictures.from_picture(making.photo("astronaut", 512)[..., 10:290, 90:370] * light, (280, 280))
+    layers = staged(guide, heads_in(guide.colour, None), thumbnails(Library.built_in().cutouts).mean)
+    tone = luma(flattened(layers).colour)[0, 0]
+    pupil, cheek, teeth = (tone[y, x] for x, y in ((113, 91), (110, 116), (133, 137)))
+    assert pupil < 0.3 * cheek and teeth > 0.7 and (cheek > 0.55) == (light == 1)
+
+
+def test_black_is_made_of_cutouts_that_can_be_seen():
+    target = 0.03 + 0.8 * from_image(making.left_half()).expand(1, 3, -1, -1)
+    assert luma(render_artwork(made(target=target, shape=1 + 0 * target, count=60))[:, :3])[..., -60:].mean() > 0.15
 
 
 def test_an_empty_shape_is_refused():

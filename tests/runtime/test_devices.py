@@ -253,7 +253,8 @@ def test_the_plain_renderer_uses_nothing_that_mps_lacks(cpu, monkeypatch):
 
 # Functions that run such operators on the CPU, whatever the job's device.
 ON_THE_CPU = {
-    "from_picture",
+    "_from_pictures",
+    "torn_ground",
     "packed_start",
     "enlivened",
     "_resampling_matrix",

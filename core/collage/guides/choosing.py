@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ...artwork import Artwork
 from ...imaging.masks import as_mask
-from ...imaging.pictures import blur, from_image, per_channel, resize
+from ...imaging.pictures import Size, blur, from_image, per_channel, resize, size_of, with_long_side
 from ...objectives.clip import load_clip
 from ...objectives.critic import Critic
 from ...objectives.names import DEFAULT_MODEL
@@ -16,12 +16,18 @@ from ...render.artworks import render_artwork
 from ...runtime.errors import AtelierError
 from ...runtime.studio import Studio
 from ..task import Task
+from ..thumbnails import thumbnails
 from . import figures, pictures, scenes
-from .grounds import GROUNDS, ground_for, mean_colour, painted
+from .grounds import GROUNDS, ground_for, mean_colour
 from .guide import Guide, opponent
+from .layers import BACKDROP, FIGURE, GROUP, PICTURE, PROPS, Layer, flattened
+from .portraits import heads_in
 from .reading import COLOURS, Reading, Thing, read
 from .sketch import sketch
+from .staging import staged
+from .torn import mount, torn_ground
 
+_TARGET_SIDE = 768  # px at which a target is staged, so that a small subject keeps its detail
 _POSES = 2  # that the critic chooses between. Given more, it would choose the same drawing on every seed.
 _TRIED = ("its own", "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "grey", "white")
 _DOUBT = 0.012  # the cosine by which another colour must beat a drawing's own
@@ -44,57 +50,68 @@ class GuideChooser:
     def __init__(self, task: Task, critic: Critic | None, rng: torch.Generator, studio: Studio) -> None:
         self._task, self._critic, self._rng, self._studio = task, critic, rng, studio
         self._poses = np.random.default_rng(task.settings.seed)
-        self._wash: Tensor | None = None  # the colours of a target's plain surroundings
+        self._role = FIGURE
+        self._stands = False  # whether the figure is of a kind that stands on the ground
+        self._surroundings: Tensor | None = None  # a target whose subject stands apart from them
 
     def _read(self, prompt: str) -> Reading:
         return read(prompt, lambda: load_clip(DEFAULT_MODEL, self._studio.part(0, 0)))
 
-    def layers(self, given: Given) -> tuple[Guide, ...]:
-        """The guides to pack, the lowest first. There are none for the paper's random start with no picture given."""
-        task = self._task
-        shape = None if given.shape is None else pictures.inside(as_mask(given.shape), task.canvas, 0)
-        layers = self._unfocused(given, shape if shape is None else shape / shape.max().clamp(min=1e-6))
-        if layers and layers[0].alpha.max() < 0.1:
-            raise AtelierError("There is nothing to fill: the shape is all black, or the picture is all transparent.")
-        layers = tuple(each for each in layers if each.alpha.max() >= 0.1)  # a scene may have no props
-        if given.focus is None:
+    def layers(self, given: Given) -> tuple[Layer, ...]:
+        """What to pack, the lowest first. There is nothing for the paper's random start with no picture given."""
+        layers = self._unfocused(given)
+        layers = tuple(each for each in layers if each.guide.alpha.max() >= 0.1)  # a scene may have no props
+        if given.focus is None or not layers:
             return layers
-        marked = 2 * resize(as_mask(given.focus), task.canvas).clamp(max=0.5)
-        return tuple(each._replace(focus=(each.focus / 2).maximum(marked)) for each in layers)
+        marked = 2 * resize(as_mask(given.focus), size_of(layers[0].guide.alpha)).clamp(max=0.5)
+        return tuple(Layer(guide._replace(focus=(guide.focus / 2).maximum(marked)), role) for guide, role in layers)
 
-    def _unfocused(self, given: Given, shape: Tensor | None) -> tuple[Guide, ...]:
+    def _unfocused(self, given: Given) -> tuple[Layer, ...]:
         task = self._task
         if given.target is not None or given.guide is not None:
-            guide = self._from_pictures(given)
-            return (guide if shape is None else guide._replace(alpha=shape),)
-        if shape is not None:
-            return (self._coloured(shape),)
+            return self._from_pictures(given)
+        if given.shape is not None:
+            return (Layer(self._coloured(_filled(_shape(given.shape, task.canvas))), FIGURE),)
         if task.settings.start == "random":
             return ()
-        return (self._as_it_is(),) if task.earlier else self._from_prompts()
+        guides = (self._as_it_is(),) if task.earlier else self._from_prompts()
+        return tuple(map(Layer, guides, (BACKDROP, PROPS) if len(guides) > 1 else (self._role,)))
 
-    def _from_pictures(self, given: Given) -> Guide:
+    def _from_pictures(self, given: Given) -> tuple[Layer, ...]:
         """A target gives the colours. Beside one, a guide gives only its outline."""
-        canvas, layout, guide = self._task.canvas, self._task.settings.layout, None
-        if given.guide is not None:
-            picture, blank = (
-                (given.guide, None) if layout == "scene" else pictures.lifted(given.guide, layout == "figure")
-            )
-            guide = pictures.from_picture(picture, canvas)[0]
-            if blank is not None and given.target is None:
-                # Coloured lines colour what they enclose. Black ones leave that to the prompt.
-                coloured = (opponent(guide.colour)[:, 1:].norm(dim=1, keepdim=True) > _COLOURED).float()
-                fill = torch.lerp(self._coloured(guide.alpha).colour, blur(guide.colour, 4.0), blur(coloured, 4.0))
-                guide = Guide.of(
-                    torch.lerp(_LINE_TONE * guide.colour, fill, pictures.inside(blank, canvas, 1)), guide.alpha
-                )
+        task, layout = self._task, self._task.settings.layout
+        side = 0 if given.target is None else min(_TARGET_SIDE, 3 * max(size_of(given.target)) // 2)
+        size = with_long_side(task.canvas, max(side, *task.canvas))
+        guide = None if given.guide is None else self._from_a_guide(given.guide, size, given.target is None)
         if given.target is not None:
             picture = pictures.lifted(given.target, sure=True)[0] if layout == "figure" else given.target
-            alone = layout == "auto" and guide is None and given.shape is None
-            target, self._wash = pictures.from_picture(picture, canvas, alone and self._task.bare_paper)
+            target = pictures.from_picture(picture, size)
             guide = target if guide is None else target._replace(alpha=target.alpha * guide.alpha)
         assert guide
-        return guide
+        whole = given.guide is None and given.shape is None and guide.alpha.min() == 1
+        apart = whole and layout == "auto" and task.bare_paper
+        studio = pictures.with_a_describer(self._studio.part(0, 0)) if apart else None
+        heads = heads_in(guide.colour, studio)
+        if given.shape is not None:
+            guide = guide._replace(alpha=_shape(given.shape, size))
+        elif apart and (subject := pictures.subject_of(guide.colour, heads, studio)):
+            guide, self._surroundings = subject, guide.colour
+        _filled(guide.alpha)
+        layers = staged(guide, heads, thumbnails(task.cutouts).mean)
+        if task.how.blend == "paper" and given.target is not None:
+            return layers
+        return (Layer(flattened(layers), FIGURE if given.target is None else PICTURE),)  # other blends hide nothing
+
+    def _from_a_guide(self, given: Tensor, size: Size, coloured_in: bool) -> Guide:
+        layout = self._task.settings.layout
+        picture, blank = (given, None) if layout == "scene" else pictures.lifted(given, layout == "figure")
+        guide = pictures.from_picture(picture, size)
+        if blank is None or not coloured_in:
+            return guide
+        # Coloured lines colour what they enclose. Black ones leave that to the prompt.
+        coloured = (opponent(guide.colour)[:, 1:].norm(dim=1, keepdim=True) > _COLOURED).float()
+        fill = torch.lerp(self._coloured(guide.alpha).colour, blur(guide.colour, 4.0), blur(coloured, 4.0))
+        return Guide.of(torch.lerp(_LINE_TONE * guide.colour, fill, pictures.inside(blank, size, 1)), guide.alpha)
 
     def _as_it_is(self) -> Guide:
         """A resumed collage is its own guide, so that the critic refines it and doesn't take it apart."""
@@ -120,6 +137,8 @@ class GuideChooser:
         if settings.start == "auto" and is_scene and (reading.place or reading.sky or reading.subject):
             return scenes.scene(reading, task.canvas, self._poses)
         if settings.start == "auto" and not is_scene and reading.subject:
+            self._role = GROUP if reading.others or reading.subject.many else FIGURE
+            self._stands = figures.stands(reading)
             poses = [figures.figure(reading, task.canvas, self._poses) for _ in range(_POSES)]
             return (poses[self._preferred(poses)],)
         return (self._sketch(alone=not is_scene),)
@@ -151,18 +170,31 @@ class GuideChooser:
         """An outline in the critic's colours, or with no prompt in drifts of the library's own."""
         if self._critic:
             return self._sketch(alone=True, outline=outline)
-        thumbnails = torch.cat([from_image(cutout.thumbnail(1)) for cutout in self._task.cutouts])[:, :3, 0, 0]
-        vividness = opponent(thumbnails)[:, 1:].norm(dim=1).double().numpy() ** 2 + 1e-4
+        paints = thumbnails(self._task.cutouts).mean
+        vividness = opponent(paints)[:, 1:].norm(dim=1).double().numpy() ** 2 + 1e-4
         cells = [max(side * 14 // max(self._task.canvas), 2) for side in self._task.canvas]
-        chosen = self._poses.choice(len(thumbnails), cells, p=vividness / vividness.sum())
-        colour = resize(thumbnails[chosen].permute(2, 0, 1)[None], self._task.canvas, "nearest-exact")
+        chosen = self._poses.choice(len(paints), cells, p=vividness / vividness.sum())
+        colour = resize(paints[chosen].permute(2, 0, 1)[None], self._task.canvas, "nearest-exact")
         return Guide(blur(colour, 3.0), outline, torch.zeros_like(outline))
 
     def grounded(self, guide: Guide) -> Artwork:
         """The task's base, with a ground that suits the guide. Where much of that shows, it is painted paper."""
         base = self._task.base
-        colour = ground_for(guide, self._poses) if self._wash is None else mean_colour(self._wash)
+        if self._surroundings is not None:
+            sheets = torn_ground(self._surroundings, guide, self._poses)
+            return replace(base, background=mean_colour(from_image(sheets)), backdrop=sheets)
+        colour = ground_for(guide, self._poses)
         if base.backdrop or guide.alpha.mean() > 0.98 or self._task.how.blend != "paper":
             return replace(base, background=colour)
-        wash = per_channel(colour, guide.colour) if self._wash is None else self._wash
-        return replace(base, background=colour, backdrop=painted(wash, base.size))
+        return replace(base, background=colour, backdrop=mount(colour, guide, self._stands, self._poses))
+
+
+def _shape(mask: Tensor, size: Size) -> Tensor:
+    shape = pictures.inside(as_mask(mask), size, 0)
+    return shape / shape.max().clamp(min=1e-6)
+
+
+def _filled(alpha: Tensor) -> Tensor:
+    if alpha.max() < 0.1:
+        raise AtelierError("There is nothing to fill: the shape is all black, or the picture is all transparent.")
+    return alpha

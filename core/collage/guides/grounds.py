@@ -40,8 +40,9 @@ def mean_colour(picture: Tensor) -> Rgb:
     return red, green, blue
 
 
-def painted(wash: Tensor, size: Size) -> Image.Image:
-    """A sheet that is brushed with the wash's colours, as the built-in scraps are with theirs."""
-    height, width = size = with_long_side(size, _SIDE)
-    marks, colour = torch.from_numpy(brush_marks()[:height, :width]), resize(wash, size)
-    return to_image(colour + _BRUSHED * (marks - marks.mean()) * (colour + 0.35 * (1 - luma(colour))))
+def painted(wash: Tensor, size: Size, rng: np.random.Generator) -> Image.Image:
+    """A sheet that is brushed with the wash's colours, as the built-in scraps are, in a direction of its own."""
+    height, width = with_long_side(size, _SIDE)
+    marks = np.rot90(np.roll(brush_marks(), rng.integers(_SIDE), 1), rng.integers(4))
+    brushed = resize(torch.from_numpy(_BRUSHED * (marks - marks.mean()))[None, None, :height, :width], size)
+    return to_image(torch.addcmul(resize(wash, size), brushed, resize(wash + 0.35 * (1 - luma(wash)), size)))

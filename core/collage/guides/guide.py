@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -17,9 +16,8 @@ WHITEST = 0.94  # of a drawing's colours: paper that is lightened further loses 
 _OWN_TEXTURE = 0.35  # how much the sharp error counts beside the blurred one, which is blind to a cut-out's texture
 _FROM_AFAR = 4.0  # how much tone counts again, blurred until no cut-out can be made out
 _SPILL, _GAP = 0.35, 0.25  # in squared error, for each pixel
-_FEATURE_SIZE = 0.012  # σ of an eye or a beak, as a share of the long side
+FEATURE_SIZE = 0.012  # σ of an eye or a beak, as a share of the long side
 _FEATURE_WEIGHT = 8.0
-_IN_FRONT = 0.35  # the least focus on a scene's props
 
 
 class Guide(NamedTuple):
@@ -31,7 +29,7 @@ class Guide(NamedTuple):
     def of(cls, colour: Tensor, alpha: Tensor | None = None) -> Guide:
         """A guide whose features are its small spots of strong contrast."""
         alpha = torch.ones_like(colour[:, :1]) if alpha is None else alpha
-        sigma = _FEATURE_SIZE * max(size_of(colour))
+        sigma = FEATURE_SIZE * max(size_of(colour))
         near, far = (mean_within(colour, alpha, each) for each in (sigma / 2, 2.5 * sigma))
         contrast = (
             opponent(near - far).square().sum(1, keepdim=True).sqrt() * alpha * 0.7 / (luma(far) + 0.2).clamp(max=0.7)
@@ -60,15 +58,6 @@ class Guide(NamedTuple):
         """`[B]`: paper outside the outline and gaps inside it. Squaring forgives the faint cover of a shadow."""
         wrong = _SPILL * (1 - self.alpha) * cover.square() + _GAP * self.alpha * (1 - cover).square()
         return wrong.sum((1, 2, 3)) / self.alpha.sum().clamp(min=1)
-
-
-def flattened(layers: Sequence[Guide]) -> Guide:
-    """Layers, the lowest first, as one guide. What is in front, and the ground just around it, count most."""
-    whole = layers[0]
-    for layer in layers[1:]:
-        around = _IN_FRONT * (3 * blur(layer.alpha, _FEATURE_SIZE * max(size_of(layer.alpha)))).clamp(max=1)
-        whole = Guide(layer.over(whole.colour), whole.alpha, layer.focus.maximum(around))
-    return whole
 
 
 def opponent(pictures: Tensor) -> Tensor:

@@ -1,10 +1,14 @@
 """Guides from the user's own pictures: a target, a photograph, a doodle or a mask."""
 
+import logging
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
 
+from ...imaging.heads import Head
 from ...imaging.pictures import (
     Size,
     blur,
@@ -17,32 +21,51 @@ from ...imaging.pictures import (
     to_image,
     with_alpha,
 )
+from ...imaging.subjects import describer, find_subject
+from ...runtime.errors import Unavailable
+from ...runtime.studio import Studio
 from ..library.cutouts import flooded, spread
 from .guide import Guide, mean_within
-from .staging import places_on_faces, skin_of, staged
 from .surroundings import apart_from_surroundings
 
+_LEAST_SUBJECT, _MOST_SUBJECT = 0.012, 0.93  # of the picture
+_SURROUNDINGS_SIDE = 384  # px at which their sharpness is judged
 _INK = 0.25  # how far from the paper's colour a doodle's line is
 _LINE = 0.012  # the greatest half-width of such a line, as a share of the long side
 
 
-def from_picture(picture: Tensor, canvas: Size, alone: bool = False) -> tuple[Guide, Tensor | None]:
-    """The picture, cropped to the canvas, or fitted inside it if it has an outline of its own.
-
-    If its subject may stand `alone`, plain surroundings are left out, and their colours come with the guide.
-    """
+def from_picture(picture: Tensor, canvas: Size) -> Guide:
+    """The picture, cropped to the canvas, or fitted inside it if it has an outline of its own."""
     over_white, alpha = split_alpha(shrink(picture, 1024))
-    if alpha is not None:
-        over_white, alpha = inside(over_white, canvas, 1), inside(alpha, canvas, 0)
-    else:
-        over_white = cover(over_white, canvas)
-    colour, faces, wash = with_alpha(over_white, alpha)[:, :3], places_on_faces(over_white), None
-    if alone and alpha is None:
-        alpha, wash = apart_from_surroundings(colour, skin_of(faces)) or (None, None)
-        if alpha is not None:  # its edge is mixed with the surroundings, and would be drawn as a pale line
-            core = (5 * blur(alpha, 2.0) - 4).clamp(0, 1)
-            colour = torch.lerp(mean_within(colour, core + 0.01 * alpha, 2.0), colour, core)
-    return staged(Guide.of(colour, alpha), faces), wash
+    if alpha is None:
+        return Guide.of(cover(over_white, canvas))
+    over_white, alpha = inside(over_white, canvas, 1), inside(alpha, canvas, 0)
+    return Guide.of(with_alpha(over_white, alpha)[:, :3], alpha)
+
+
+def with_a_describer(studio: Studio) -> Studio | None:
+    """The studio, if DINOv2 can be had. A collage of a picture must not need the network."""
+    try:
+        describer(studio)
+    except Unavailable as error:
+        logging.getLogger("atelier").warning("Only plain surroundings will be told from the subject. %s", error)
+        return None
+    return studio
+
+
+def subject_of(picture: Tensor, heads: Sequence[Head], studio: Studio | None) -> Guide | None:
+    """What is to be made of cut-outs: the subject, or in a landscape all but the sky. The rest is left as paper."""
+    known = torch.stack([torch.zeros_like(picture[:, :1]), *(head.area for head in heads)]).amax(0)
+    alpha = find_subject(picture, known, studio) if studio else None
+    if alpha is None or alpha.mean() < _LEAST_SUBJECT:
+        alpha = apart_from_surroundings(shrink(picture, _SURROUNDINGS_SIDE), known)
+        alpha = None if alpha is None else resize(alpha, size_of(picture))
+    if alpha is None or alpha.mean() > _MOST_SUBJECT:
+        return None
+    # Its edge is mixed with the surroundings, and would be drawn as a pale line.
+    reach = max(size_of(picture)) / 250
+    core = (5 * blur(alpha, reach) - 4).clamp(0, 1)
+    return Guide.of(torch.lerp(mean_within(picture, core + 0.01 * alpha, reach), picture, core), alpha)
 
 
 def inside(picture: Tensor, canvas: Size, margin: float) -> Tensor:

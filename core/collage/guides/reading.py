@@ -21,7 +21,7 @@ COLOURS = {
     "brown": "#8d5a38", "black": "#2b2a30", "grey": "#9a9a9c", "gray": "#9a9a9c", "silver": "#bfc3c8",
     "white": "#f4f1ea", "brass": "#d9a03c", "copper": "#c9753a",
 }  # fmt: skip
-Link = Literal["beside", "on", "in", "over", "under", "among", "holding"]
+Link = Literal["beside", "on", "in", "over", "under", "among", "holding", "eating"]
 # How the subject stands to what is named next. Any other verb means that it holds it.
 _LINKS: dict[str, Link] = {
     "on": "on", "onto": "on", "upon": "on", "atop": "on", "riding": "on", "crossing": "on", "climbing": "on",
@@ -29,6 +29,7 @@ _LINKS: dict[str, Link] = {
     "over": "over", "above": "over", "under": "under", "beneath": "under", "below": "under", "among": "among",
     "amongst": "among", "amid": "among", "through": "among", "between": "among", "with": "beside", "and": "beside",
     "by": "beside", "beside": "beside", "near": "beside", "at": "beside", "chasing": "beside", "watching": "beside",
+    **dict.fromkeys(("eating", "eats", "nibbling", "munching", "licking", "blowing", "smoking"), "eating"),
 }  # fmt: skip
 _POSES = {
     "sleeping": "sleeping sleeps asleep curled napping dozing", "sitting": "sitting sits seated",
@@ -58,10 +59,14 @@ _REWORDED = {
     r"\b(?:without|with no|made (?:of|from|out of))\b[^,.;]*": "",  # nor is what it lacks, or is made of
     rf"\bin (?:{'|'.join(COLOURS)})s\b[^.;]*": "",  # "in pinks and oranges" names no fruit
     r"\b(?:wheat|corn|barley|hay) field": "cornfield",
+    r"\b(?:fishing|coastal|seaside|harbou?r|port) (?:village|town|hamlet)": "harbour",
+    r"\b(?:river|lake)side (?:village|town|city)": "canal",
     "northern lights": "aurora",
 }
 _LONGEST_NAME = 3  # words
 _RELATIVE = 0.4  # the cosine from which one word's drawing will do for another, as a wombat's for a quokka
+_LIKE_MADE = 0.5  # the same for what people make, whose shapes don't run in families: a toaster is no stapler
+_ALIVE, _MADE = ("animal", "bird", "plant", "vegetable"), ("tool", "machine", "utensil", "building")
 _SYNONYM = 0.7  # from here the two mean the same
 _SCENIC = 0.25  # from here a word is a place, such as a ravine
 
@@ -120,9 +125,10 @@ def read(prompt: str, clip: Callable[[], Clip] | None) -> Reading:
         subject = subject and subject._replace(many=True)
     elif clip and not subject:
         word, cosine, scenic = _nearest(head.words, clip())
+        related = cosine > (_RELATIVE if _is_alive(head.words[-1], clip()) else _LIKE_MADE)
         if word in PLACES and cosine > _RELATIVE:
             place, is_scene = place or PLACES[word], True
-        elif word not in PLACES and cosine > _RELATIVE and (scenic < _SCENIC or cosine > _SYNONYM):
+        elif word not in PLACES and related and (scenic < _SCENIC or cosine > _SYNONYM):
             subject = _thing(head._replace(words=[*head.words[:-1], word]))
             subject = subject and subject._replace(stands_in=cosine < _SYNONYM)
         else:
@@ -207,6 +213,11 @@ def _thing(phrase: _Phrase) -> Thing | None:
 
 def _colour(words: list[str]) -> str:
     return next((COLOURS[word] for word in words if word in COLOURS), "")
+
+
+def _is_alive(noun: str, clip: Clip) -> bool:
+    asked, *sorts = meanings(clip, [noun, *_ALIVE, *_MADE]) - torch.tensor(index().mean)
+    return int((F.normalize(torch.stack(sorts), dim=1) @ asked).argmax()) < len(_ALIVE)
 
 
 def _nearest(phrase: list[str], clip: Clip) -> tuple[str, float, float]:

@@ -32,6 +32,7 @@ _MOST_THINGS = 5
 _CLEARANCE = 0.25  # scenery makes way for a named thing that is nearer than this share of their two heights
 _WOODED = [PLACES[word] for word in ("forest", "jungle", "orchard", "snow", "camp", "lake", "mountain")]
 _SHORE = GRASS._replace(skyline=0.84, hilliness=0.02)  # for a subject that can't stand on water
+_WATERFRONT = Band(0.76, 0, "#1f5aa8", "#2fa5c0", water=True)  # for boats in a place that has no water
 _FOREGROUND = 0.82  # where it starts
 _FAR_OFF = {"peak", "fall", "cliff"}  # part of the backdrop
 _APART, _HALO = 0.3, 0.45  # the least distance in colour from a prop to what is behind it; how far that then gives way
@@ -66,6 +67,8 @@ def scene(reading: Reading, canvas: Size, rng: np.random.Generator) -> tuple[Gui
     bands = [each for each in scenery if isinstance(each, Band)]
     if hero and hero.kind in ("walker", "small", "plant") and bands and bands[-1].water:
         scenery.append(_SHORE)
+    elif bands and not (place.water or place.sky) and any(index().kinds[each.word] == "floater" for each in named):
+        scenery = [*(each for each in scenery if isinstance(each, Band) or each.foot < _FOREGROUND), _WATERFRONT]
     back = _gradient(canvas, 0, min((band.skyline for band in bands), default=1.0), sky.top, sky.horizon)
     front = Image.new("RGBA", back.size)
     far = [*lights, *(each for each in scenery if isinstance(each, Band) or each.word in _FAR_OFF)]

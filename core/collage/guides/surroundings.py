@@ -24,8 +24,8 @@ _LEAST, _MOST = 0.12, 0.97  # of the picture. With less there is no ground to sp
 _CRUMB = 0.04  # of the subject's largest part: anything smaller, alone in them, is left out
 
 
-def apart_from_surroundings(picture: Tensor, kept: Tensor) -> tuple[Tensor, Tensor] | None:
-    """The subject's alpha and the paper's colours, if the surroundings are plain. The mask `kept` is never theirs."""
+def apart_from_surroundings(picture: Tensor, kept: Tensor) -> Tensor | None:
+    """The subject's alpha, if the surroundings are plain. The mask `kept` is never theirs."""
     if min(size_of(small := shrink(picture, _SIDE))) < 4 * _FRAME:
         return None
     small = F.pad(small[..., _FRAME:-_FRAME, _FRAME:-_FRAME], [_FRAME] * 4, mode="replicate")
@@ -49,7 +49,7 @@ def apart_from_surroundings(picture: Tensor, kept: Tensor) -> tuple[Tensor, Tens
     if not _LEAST < 1 - subject.mean() < _MOST:
         return None
     alpha = blur(resize(torch.from_numpy(subject).float()[None, None], size_of(picture)), 1.0)
-    return (3 * alpha - 1).clamp(0, 1), _wash(small, plain)
+    return (3 * alpha - 1).clamp(0, 1)
 
 
 def _out_of_focus(picture: Tensor, plain: np.ndarray, free: np.ndarray) -> np.ndarray:

@@ -34,6 +34,13 @@ def leaf(rng: np.random.Generator) -> np.ndarray:
     return _spanning(x + 1j * (width + rng.uniform(-0.8, 0.8) * x**2))
 
 
+def through(corners: np.ndarray) -> np.ndarray:
+    """Straight from corner to corner, clockwise. The last corner is the first again."""
+    corners = corners if (corners[:-1].conj() * corners[1:]).imag.sum() > 0 else corners[::-1]
+    along = np.append(0, abs(np.diff(corners)).cumsum())
+    return np.interp(np.linspace(0, along[-1], _POINTS, endpoint=False), along, corners)
+
+
 def _spanning(outline: np.ndarray) -> np.ndarray:
     x, y = (2 * (part - part.min()) / np.ptp(part) - 1 for part in (outline.real, outline.imag))
     return _MARGIN * (x + 1j * y)
@@ -46,13 +53,15 @@ def _wander(rng: np.random.Generator, slope: float) -> np.ndarray:
     return curve / curve.std()
 
 
-def cut_to(paper: Image.Image, outline: np.ndarray, torn: bool, rng: np.random.Generator) -> Image.Image:
+def cut_to(
+    paper: Image.Image, outline: np.ndarray, torn: bool, rng: np.random.Generator, roughness: float = 1.0
+) -> Image.Image:
     """The paper as RGBA, with nothing outside the outline."""
     edge = ((outline.real + 1) * paper.width + 1j * (outline.imag + 1) * paper.height) / 2
     piece = paper.convert("RGB")
     if torn:
         along = np.roll(edge, -12) - np.roll(edge, 12)
-        outward = -1j * along / abs(along) * np.sqrt(paper.width * paper.height) / 2
+        outward = -1j * along / (abs(along) + 1e-9) * roughness * np.sqrt(paper.width * paper.height) / 2
         edge = edge + outward * _RAGGED * _wander(rng, 0.9)
         # The core shows only where the tear ran under the face, and has a rough edge of its own there.
         core = np.clip(_wander(rng, 2.0) + 0.35 * _wander(rng, 0.6), -0.5, 2.5)

@@ -8,6 +8,7 @@ from ...objectives.critic import Critic
 from ...runtime.studio import Studio
 from ..choice import critics_choice
 from ..generator import CollageGenerator
+from ..guides.layers import Layer
 from ..packing import Packer, Packing
 
 
@@ -28,14 +29,16 @@ def packed_start(
     picture, cover = 1 - picture if task.how.invert else picture, cover if task.fills_gaps else torch.ones_like(cover)
     patches, sources = (each.cpu() for each in kept)
     whole, total = Packing(patches, sources, patches, sources), count or task.count
-    for level, (guide, largest) in enumerate(zip(task.layers, generator.sampler.largest_radii, strict=True)):
-        done = len(whole.sources)
-        if not (wanted := round(task.needs[level] / sum(task.needs[level:]) * (total - done))):
+    # A target's features and heads come first, and have the pick of the library.
+    levels = sorted(range(len(task.layers)), reverse=task.has_target)
+    for number, level in enumerate(levels):
+        done, (guide, role) = len(whole.sources), task.layers[level]
+        if not (wanted := round(task.needs[level] / sum(task.needs[at] for at in levels[number:]) * (total - done))):
             continue
         guide = guide._replace(colour=1 - guide.colour) if task.how.invert else guide
-        packer = Packer(generator.sampler, generator.constraints, guide, largest, rng)
+        packer = Packer(generator.sampler, generator.constraints, Layer(guide, role), level, rng)
         part = studio.part(done / total, (done + wanted) / total)
-        new = packer.pack(wanted, bool(count), picture, cover, whole.sources, part)
+        new = packer.pack(wanted, bool(count), picture, cover, whole, part)
         for table in (new.patches, new.others):
             table[:, Patch.ORDER] = (level + table[:, Patch.ORDER]) / len(task.layers)
         whole = Packing(*map(torch.cat, zip(whole, new, strict=True)))
