@@ -49,14 +49,14 @@ def _unit(field: Tensor, dims: tuple[int, ...]) -> tuple[Tensor, Tensor]:
     return field * torch.where(flat, 0, (power.clamp(min=_FLAT**2) * count).rsqrt()), flat
 
 
-def distance_to(field: Tensor, picture: Tensor, sigma: float | None = None) -> Tensor:
-    """`[B]`: Dirdist from pictures to a field that was computed once."""
-    return field_distance(direction_field(picture, sigma), field).flatten()
+def distance_to(field: Tensor, picture: Tensor, sigma: float | None = None, together: bool = False) -> Tensor:
+    """`[B]`: Dirdist from pictures to a field that was computed once. Or `[1]`, for all of them `together`."""
+    return field_distance(direction_field(picture, sigma), field, (0, 1, 2, 3) if together else (1, 2, 3)).flatten()
 
 
-def log_dirdist(field: Tensor, picture: Tensor, sigma: float | None = None) -> Tensor:
-    """`[B]`: Dirdist as a term of a loss. The floor stops a picture that is already exact from taking the gradient."""
-    return (distance_to(field, picture, sigma) + 0.01).log()
+def log_dirdist(field: Tensor, picture: Tensor, sigma: float | None = None, together: bool = False) -> Tensor:
+    """Dirdist as a term of a loss. The floor stops a picture that is already exact from taking the gradient."""
+    return (distance_to(field, picture, sigma, together) + 0.01).log()
 
 
 class Orientation(NamedTuple):

@@ -11,9 +11,9 @@ def squared_error(picture: Tensor, target: Tensor, weight: Tensor | None = None)
 
 
 def log_l1(picture: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
-    """`[B]`. The floor stops a picture that is already exact from taking all of the gradient."""
+    """Over the whole batch. The floor stops a picture that is already exact from taking all of the gradient."""
     error = (picture - target).abs()
-    return ((error if weight is None else error * weight).mean((1, 2, 3)) + 1e-3).log()
+    return ((error if weight is None else error * weight).mean() + 1e-3).log()
 
 
 def psnr(picture: Tensor, target: Tensor) -> float:
