@@ -47,11 +47,8 @@ def draw_strokes(
     if strokes.shape[1] == 0:
         return Painted(under, *under.new_zeros(2, len(strokes), 1, *view.size))
     backward_edge = edge if backward_edge is None else backward_edge
-    if (drawn_on := fused.drawing_device(strokes.device)) != strokes.device:
-        widths = (each.to(drawn_on) if isinstance(each, Tensor) else each for each in (edge, backward_edge))
-        alone = draw_strokes(strokes.to(drawn_on), paint, torch.zeros(()), replace(view, capacity=None), *widths)
-        colour, cover, height = (each.to(under.device) for each in alone)
-        return Painted(colour + (1 - (paint.compositor == "over") * cover) * under, cover, height)
+    if fused.drawing_device(strokes.device) != strokes.device:
+        return _by_way_of_the_cpu(strokes, paint, under, view, edge, backward_edge)
     shapes = _shapes(strokes, view)
     with torch.no_grad():
         brush = _brush(strokes, shapes, paint, view, edge, backward_edge)
@@ -60,6 +57,14 @@ def draw_strokes(
     if kernels := fused.kernels(strokes.device):
         return Painted(*_Fused.apply(shapes, under, brush, bins, kernels))
     return _definition(shapes, under, brush, bins, view.size)
+
+
+def _by_way_of_the_cpu(strokes: Tensor, paint: Paint, under: Tensor, view: View, *edges: Tensor | float) -> Painted:
+    """What is under the strokes stays on its device, which saves copying it both ways."""
+    widths = (each.cpu() if isinstance(each, Tensor) else each for each in edges)
+    alone = draw_strokes(strokes.cpu(), paint, torch.zeros(()), replace(view, capacity=None), *widths)
+    colour, cover, height = (each.to(under.device) for each in alone)
+    return Painted(colour + (1 - (paint.compositor == "over") * cover) * under, cover, height)
 
 
 def _shapes(strokes: Tensor, view: View) -> Tensor:

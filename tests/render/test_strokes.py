@@ -25,11 +25,11 @@ PAINTS = {name: MEDIA[name] for name in TRADITIONAL} | {
 }
 
 
-def drawn(strokes, medium, device="cpu", size=SIZE, edges=(1.5, 3.0), capacity=None):
+def drawn(strokes, medium, device="cpu", size=SIZE, edges=(1.5, 3.0), capacity=None, draw=draw_strokes):
     """Colour, surface, and the gradients of a random loss by the strokes and by what is under them."""
     under, probe = torch.rand(2, len(strokes), 3, *size, generator=torch.Generator().manual_seed(1)).to(device)
     strokes, under = strokes.detach().to(device).requires_grad_(), under.clone().requires_grad_()
-    painted = draw_strokes(strokes, medium, under, View.whole(size, capacity), *edges)
+    painted = draw(strokes, medium, under, View.whole(size, capacity), *edges)
     gradients = torch.autograd.grad(((painted.colour + 0.3 * painted.cover) * (probe - 0.5)).sum(), (strokes, under))
     return [each.detach().cpu() for each in (painted.colour, torch.cat(painted[1:], 1), *gradients)]
 
@@ -53,14 +53,20 @@ def test_fused_kernels_and_every_device_match_the_definition(medium, device, two
     assert_same(found, wanted)
 
 
-@pytest.mark.gpu
 @pytest.mark.parametrize("medium", ["oil", "summed marks"])
-def test_a_gpu_without_triton_draws_on_the_cpu_and_gets_the_same(medium, monkeypatch):
+def test_drawing_by_way_of_the_cpu_gives_the_same(medium, device):
     strokes = making.strokes(2, 40)
-    wanted = drawn(strokes, PAINTS[medium])
+    assert_same(
+        drawn(strokes, PAINTS[medium], device, draw=renderer._by_way_of_the_cpu), drawn(strokes, PAINTS[medium])
+    )
+
+
+def test_a_device_without_kernels_draws_on_the_cpu_unless_that_has_none_either(monkeypatch):
     monkeypatch.setattr(fused, "_triton", lambda _: None)
-    monkeypatch.setattr(renderer, "_definition", None)
-    assert_same(drawn(strokes, PAINTS[medium], "cuda"), wanted)
+    for device in map(torch.device, ("cuda", "mps")):
+        assert fused.drawing_device(device).type == "cpu"
+        with fused.plain_torch():
+            assert fused.drawing_device(device) == device
 
 
 @given(st.integers(0, 10**6), st.integers(1, 70), st.integers(1, 70), st.sampled_from(["flat", "marks", "summed"]))
