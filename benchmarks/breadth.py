@@ -5,18 +5,24 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
 from comfy_server import Server
 from commands import command
 from measuring import row, seconds, timed, untuned
 
 from comfyui_atelier import core
+from comfyui_atelier.core.imaging.pictures import blur, luma, shrink
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.style import load_vgg
+from comfyui_atelier.core.video.reading import read_footage
+from comfyui_atelier.core.video.writing import write_frames, write_video
 
 CPU = core.Studio("cpu")
+FRAMES = 8
 STOPWATCH = Path(__file__).with_name("stopwatch.py")
 
 
@@ -30,15 +36,27 @@ def _fresh() -> str:
     return uuid.uuid4().hex
 
 
+def write_pan(picture: Any, frames: int, file: Path) -> Path:
+    """A video of the picture at 1,280 px or less, which moves 2 px a frame."""
+    scene, folder = shrink(picture, 1280), file.with_name(f"{file.stem} frames")
+    write_frames((scene.roll(-2 * at, 3) for at in range(frames)), folder)
+    footage = read_footage(folder, Fraction(24))
+    write_video(footage, file, footage)
+    return file
+
+
 def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str, Feature]:
     oil, side, link, out = core.load_artist("oil"), max(picture.shape), ["load", 0], ["-o", folder / "out.png"]
     artwork = core.paint(picture, oil, core.PaintSettings(effort="instant"), studio=CPU)
     saved = core.save_artwork(artwork, file.with_suffix(".atelier"))
 
-    def collage(target: Any = None, **settings: Any) -> object:
-        return core.render_artwork(
-            core.make_collage(None, core.CollageSettings(size=side, **settings), target=target, studio=CPU).artwork
-        )
+    frames = torch.cat([*read_footage(clip := write_pan(picture, FRAMES, file.with_suffix(".mp4")), Fraction(24))])
+    shape = (luma(blur(picture, side / 40)) > luma(picture).mean()).float()
+    shape_file = core.save_picture(shape, file.with_suffix(".shape.png"))
+
+    def collage(settings: dict[str, Any] | None = None, **pictures: Any) -> object:
+        chosen = core.CollageSettings(size=side, **settings or {})
+        return core.render_artwork(core.make_collage(None, chosen, **pictures, studio=CPU).artwork)
 
     prompt, draft = {"prompt": "a heron", "steps": 10}, core.ImagineSettings(effort="draft")
     return {
@@ -46,6 +64,21 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
             lambda: core.render_artwork(core.paint(picture, oil, studio=CPU)),
             ["paint", file, *out],
             ("BrushArtist", {"subject": link}),
+        ),
+        "paint, `poster`": Feature(
+            lambda: core.render_artwork(core.paint(picture, core.load_artist("poster"), studio=CPU)),
+            ["paint", file, "--artist", "poster", *out],
+            ("BrushArtist", {"subject": link, "style": "poster"}),
+        ),
+        "style sheet, `instant`": Feature(
+            lambda: core.style_sheet(picture, core.SheetSettings(effort="instant"), studio=CPU),
+            ["styles", file, "--effort", "instant", *out],
+            ("StyleSheet", {"subject": link, "effort": "instant"}),
+        ),
+        f"video, {FRAMES} frames": Feature(
+            lambda: list(core.animate(frames, oil, studio=CPU)),
+            ["animate", clip, "-o", folder / "out.mp4"],
+            ("VideoArtist", {"frames": ["frames", 0]}),
         ),
         "decode": Feature(
             lambda: core.decode(picture, oil, studio=CPU), ["decode", file, *out], ("Decoder", {"painting": link})
@@ -66,14 +99,24 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
             ("PatchLibrary", {"folder": patches.name}),
         ),
         "collage, target": Feature(
-            lambda: collage(picture),
+            lambda: collage(target=picture),
             ["collage", "--target", file, "--size", side, *out],
             ("CollageOptimizer", {"target": link, "size": side}),
         ),
         "collage, 10 steps": Feature(
-            lambda: collage(**prompt),
+            lambda: collage(prompt),
             ["collage", "--prompt", "a heron", "--steps", 10, "--size", side, *out],
             ("CollageOptimizer", prompt | {"size": side}),
+        ),
+        "collage, guide": Feature(
+            lambda: collage(prompt, guide=picture),
+            ["collage", "--prompt", "a heron", "--steps", 10, "--guide", file, "--size", side, *out],
+            ("CollageOptimizer", prompt | {"guide": link, "size": side}),
+        ),
+        "collage, shape": Feature(
+            lambda: collage(shape=shape),
+            ["collage", "--shape", shape_file, "--size", side, *out],
+            ("CollageOptimizer", {"shape": ["shape", 0], "size": side}),
         ),
         "render": Feature(
             lambda: core.render_artwork(artwork, studio=CPU),
@@ -97,7 +140,17 @@ def features(picture: Any, file: Path, folder: Path, patches: Path) -> dict[str,
                 studio=CPU,
             ),
             ["train", patches, "-o", folder / _fresh(), "--steps", 10],
-            ("TrainArtist", {"folder": patches.name, "steps": 10}),
+            ("TrainArtist", {"folder": patches.name, "style": "oil", "steps": 10}),
+        ),
+        "invent, 10 steps": Feature(
+            lambda: core.invent(
+                folder / _fresh(),
+                core.TrainSettings(steps=10),
+                photographs=core.Photographs.from_folder(patches),
+                studio=CPU,
+            ),
+            ["train", patches, "-o", folder / _fresh(), "--medium", "new", "--steps", 10],
+            ("TrainArtist", {"folder": patches.name, "style": "new", "steps": 10}),
         ),
         **{
             kind: Feature(
@@ -115,6 +168,9 @@ def through_node(server: Server, file: Path, node: tuple[str, dict[str, Any]]) -
     inputs = {
         "load": ("LoadImage", {"image": file.name}),
         "artwork": ("AtelierLoadArtwork", {"file": file.with_suffix(".atelier").name}),
+        "shape": ("LoadImageMask", {"image": file.with_suffix(".shape.png").name, "channel": "red"}),
+        "video": ("LoadVideo", {"file": file.with_suffix(".mp4").name}),
+        "frames": ("GetVideoComponents", {"video": ["video", 0]}),
     }
     end = {} if node[0] in ("SaveArtwork", "Dirdist", "TrainArtist") else {"end": ("PreviewAny", {"source": ["it", 0]})}
     # An input that the node doesn't declare is ignored, but defeats the cache.
@@ -141,7 +197,8 @@ def headlines(data: Path, y: float) -> None:
         row(name, f"{took / y:.3g} Y, which is {took:.1f} s")
 
 
-def run(data: Path, y: float) -> None:
+def run(data: Path, y: float, only: str = "") -> None:
+    """`only` is a pattern for the features' titles."""
     with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch), plug_in=STOPWATCH) as server:
         row("loading the pack", re.findall(r"([\d.]+) seconds: .*atelier", server.log)[0] + " s", "0.3 s")
         for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (1500, 2000), "photos/test")):
@@ -149,6 +206,8 @@ def run(data: Path, y: float) -> None:
             core.save_picture(picture, file)
             (server.input / name).symlink_to((data / patches).resolve())
             for title, feature in features(picture, file, Path(scratch), server.input / name).items():
+                if not re.search(only, title):
+                    continue
                 if name == "small":  # loads models and kernels
                     feature.python()
                     through_node(server, file, feature.node)

@@ -148,11 +148,12 @@ def _without_warning(start: str) -> Iterator[None]:
     def keep(record: logging.LogRecord) -> bool:
         return not record.getMessage().startswith(start)
 
-    logging.root.addFilter(keep)
+    logger = logging.getLogger("open_clip.factory")
+    logger.addFilter(keep)
     try:
         yield
     finally:
-        logging.root.removeFilter(keep)
+        logger.removeFilter(keep)
 
 
 class _SkipInitialising(TorchFunctionMode):

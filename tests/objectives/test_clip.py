@@ -25,9 +25,12 @@ def shrunk(architecture, folder):
 
 
 @pytest.mark.parametrize("architecture", ["ViT-S-32-alt", "coca_ViT-B-32"])
-def test_a_model_sees_and_reads_as_in_open_clip(architecture, tmp_path):
+def test_a_model_sees_and_reads_as_in_open_clip(architecture, tmp_path, caplog):
     (name, theirs), studio, texts = shrunk(architecture, tmp_path), Studio("cpu", [tmp_path]), ["a hen", "sea"]
     studio.dtype = torch.float32
+    caplog.clear()
+    load_clip(name, studio)
+    assert "randomly" not in caplog.text  # as open_clip warns before the weights are in
     ours, pictures = load_clip(name, studio), torch.rand(2, 3, 224, 224, requires_grad=True)
     mean, deviation = torch.tensor([open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD])[..., None, None]
     found, wanted = ours.see(pictures), theirs.encode_image((pictures - mean) / deviation, normalize=True)
