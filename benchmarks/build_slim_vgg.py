@@ -19,7 +19,7 @@ from torch import Tensor, nn
 
 from comfyui_atelier.core.imagination.transfer import _preconditioned
 from comfyui_atelier.core.imaging.pictures import per_channel
-from comfyui_atelier.core.objectives.style import _DEVIATION, _MEAN, _POOL_BEFORE, _STYLE, Vgg
+from comfyui_atelier.core.objectives.style import _DEVIATION, _MEAN, _POOL_AFTER, _STYLE, Vgg
 from comfyui_atelier.core.optim.cuda_graph import GraphedStep
 from comfyui_atelier.core.painting.training.photographs import Photographs, random_crops
 
@@ -45,7 +45,7 @@ def traced(weights: list[Tensor], biases: list[Tensor], indices: list[int], pict
     x, layers = x.to(torch.bfloat16, memory_format=torch.channels_last), []
     for index, weight, bias in zip(indices, weights, biases, strict=True):
         pooled, weight = None, weight.to(torch.bfloat16, memory_format=torch.channels_last)
-        if index in _POOL_BEFORE:
+        if layers and layers[-1].index in _POOL_AFTER:
             before = x.detach()
             x, places = F.max_pool2d(x, 2, return_indices=True)
             pooled = before, places

@@ -16,7 +16,7 @@ from ..runtime.studio import Studio
 VGG = "vgg16.tv_in1k"
 # Index in torchvision's `features`, and output channels, up to conv4_1.
 _CONVOLUTIONS = {0: 64, 2: 64, 5: 128, 7: 128, 10: 256, 12: 256, 14: 256, 17: 512}
-_POOL_BEFORE = (5, 10, 17)
+_POOL_AFTER = (2, 7, 14)
 _STYLE = {0: 0.5, 5: 1.0, 10: 1.0, 17: 0.7}  # relu1_1 to relu4_1, and their weights
 HALO = 48  # rows of context around a strip: relu4_1's reach, rounded up to its stride
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
@@ -41,7 +41,8 @@ class Vgg(nn.Module):
         x = x.to(next(self.parameters()).dtype, memory_format=torch.channels_last)
         found = []
         for index in _CONVOLUTIONS:
-            x = self.features[str(index)](F.max_pool2d(x, 2) if index in _POOL_BEFORE else x).relu_()
+            x = self.features[str(index)](x)
+            x = F.max_pool2d(x, 2).relu() if index in _POOL_AFTER else x.relu_()
             if index in _STYLE:
                 found.append(x)
         return found
