@@ -12,6 +12,7 @@ from ..runtime.memory import in_smaller_pieces
 from ..runtime.studio import Studio
 from .artist import Artist
 from .eye import seen
+from .inks import in_the_palette
 from .networks import Decoder
 from .settings import DecodeSettings
 
@@ -33,7 +34,7 @@ def decode(
     with torch.no_grad():
         for done, one in enumerate(painting.split(1)):
             studio.report(done / len(painting))
-            small = seen(resize(one, working).to(studio.device), artist.medium)
+            small = seen(resize(in_the_palette(one, artist.medium), working).to(studio.device), artist.medium)
             found = in_smaller_pieces(lambda rows: decoder(small, artist.medium, rows), working[0], least=64)  # noqa: B023
             results.append(resize(found.cpu(), wanted, "bicubic").clamp(0, 1))
     return torch.cat(results)

@@ -16,6 +16,7 @@ from comfyui_atelier.core.painting.clarity import with_clarity
 from comfyui_atelier.core.painting.eye import in_sight, seen
 from comfyui_atelier.core.painting.hand import Within
 from comfyui_atelier.core.painting.inks import reinked, tone_of
+from comfyui_atelier.core.painting.loss import PaperLoss
 from comfyui_atelier.core.painting.styles import STYLES
 from comfyui_atelier.core.runtime.settings import hex_colour, parse_palette
 
@@ -80,6 +81,27 @@ def test_clarity_brings_out_a_dim_form_and_flattens_the_backgrounds_texture():
     assert with_clarity(gravel, Medium(clarity=1), torch.zeros(1, 1, 1, 1), None).diff().std() < gravel.diff().std() / 3
 
 
+def test_clarity_clears_fair_skin_of_faint_shading_draws_its_lines_firmly_and_leaves_dark_skin_dark():
+    def face(skin, head):
+        picture = torch.full((1, 3, 256, 256), skin)
+        picture[..., 100:104, 90:160] *= 0.6
+        picture[..., 140:150, 90:160] *= 0.95
+        drawn = with_clarity(picture, Medium(clarity=1), None, torch.full((1, 1, 1, 1), head))
+        return drawn[0, 0, [180, 145, 102], 128].tolist()
+
+    (skin, shading, line), (plain_skin, plain_shading, plain_line) = face(0.7, 1.0), face(0.7, 0.0)
+    assert skin > 0.85 and skin - shading < plain_skin - plain_shading and skin - line > plain_skin - plain_line
+    assert face(0.25, 1.0)[0] < 0.65
+
+
+def test_a_faint_crop_takes_no_more_of_the_gradient_than_a_bold_one(cpu):
+    subject = torch.cat([making.photo(), 0.5 + 0.02 * making.photo()])
+    painting = subject.roll(3, 3).requires_grad_()
+    loss = PaperLoss(subject, subject, Medium(), 1.0)(painting, None, cpu.generator(0)).loss
+    bold, faint = torch.autograd.grad(loss, painting)[0].flatten(1).norm(dim=1)
+    assert faint < bold
+
+
 def test_inks_are_swapped_tone_for_tone_and_no_stroke_moves(painted):
     own, mine = painted("poster"), painted("poster", inks="pink #004400 #2288ff")
     assert torch.equal(*(each.layers[0].strokes[:, : Stroke.RED] for each in (own, mine)))
@@ -91,6 +113,14 @@ def test_inks_are_swapped_tone_for_tone_and_no_stroke_moves(painted):
     )
     assert colours_of(revised) == colours_of(mine)
     assert set(colours_of(painted("oil", inks="navy gold"))) == {"#000080", "#ffd700"}
+
+
+def test_a_decoder_sees_through_swapped_inks(painted, cpu):
+    own = load_artist("poster")
+    swapped = own.with_medium(own.medium.but(inks="#445500 #d080ff #ffc0cb"))
+    wanted, picture = core.decode(render_artwork(painted(own)), own, studio=cpu), render_artwork(painted(swapped))
+    found, misread = (making.difference(core.decode(picture, each, studio=cpu), wanted) for each in (swapped, own))
+    assert found < 0.02 < misread / 3
 
 
 @given(st.integers(1, 5), st.integers(1, 5))
