@@ -69,11 +69,13 @@ def _moved(strokes: Tensor, medium: Medium, scene: Scene, fields: Tensor, pictur
     """Move, turn and scale each stroke as best fits each flow. The flows are the fields' first two channels."""
     middle = strokes[:, None, :2]
     outline = outlines(strokes, medium.blunt, steps=3) - middle
-    offsets = torch.cat([share * outline for share in _INSIDE[: 1 if only_adds(medium) else None]], 1)
+    offsets = torch.cat([share * outline for share in _INSIDE], 1)
     points = (middle + offsets)[None]
     doubt = _OUTSIDE * (beyond(points, scene.extent) > 0)
-    if not only_adds(medium):  # where the picture is unlike a stroke, something else is painted over it
-        doubt = doubt + (read(picture, points, scene.extent) - strokes[:, None, Stroke.COLOUR]).abs().mean(-1) / _LIKE
+    # Where the picture is unlike a stroke, something else is painted over it. A wash is like most of what it covers.
+    seen = read(picture, points, scene.extent)[0]
+    own = seen.sort(1).values[:, seen.shape[1] // 2] if only_adds(medium) else strokes[:, Stroke.COLOUR]
+    doubt = doubt + (seen - own[:, None]).abs().mean(-1) / _LIKE
     weights = doubt[0].neg().softmax(1)
     centre = (offsets * weights[..., None]).sum(1)
     x, y = (offsets - centre[:, None]).unbind(-1)

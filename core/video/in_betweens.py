@@ -45,8 +45,6 @@ def in_between(
         return Frames(strokes, tracks.counts(), tracks.quirk)
 
     # Halfway through its mending a wash would have holes, with rims. So the earlier washes dissolve into the later.
-    before, after = path * fading(earlier.presence, medium), after * fading(tracks.presence, medium)
-    before[..., Stroke.OPACITY] *= 1 - done[:, old]
-    after[..., Stroke.OPACITY] *= done * (tracks.presence > 0)
-    strokes = torch.cat([before, after], 1)
+    strokes = torch.cat([path, after], 1)
+    strokes[..., Stroke.OPACITY] *= torch.cat([1 - done[:, old], done * tracks.presence], 1)
     return Frames(strokes, earlier.counts() + tracks.counts(), torch.cat([earlier.quirk, tracks.quirk]))

@@ -20,6 +20,7 @@ Change = Callable[[Tensor], Tensor]
 
 _PEN_STROKES, _WASH_STROKES = 0.27, 0.05  # for each stroke of hatching
 _NIB, _LENGTH = 0.6, 1.2  # beside the hatching's, in spacings and in widths
+_BLEED = 0.8  # half-widths
 _WHITE, _LIFT, _DARKEST = 0.78, 0.7, 0.08  # the tone that a wash leaves bare, the power of the rest, and the least
 _SIDE = 640  # px at which lines are found; these are σ at that size
 _LINE, _SPOT, _NEIGHBOURHOOD = 1.1, 8.0, 10.0
@@ -36,7 +37,7 @@ def suits(medium: Medium) -> bool:
     return tone_of(medium.colours[0]) < tone_of(paper)
 
 
-def pen(artist: Artist, settings: AnimateSettings) -> tuple[Artist, AnimateSettings, Change]:
+def pen(artist: Artist, settings: AnimateSettings) -> tuple[Artist, AnimateSettings, Change, Change]:
     """Its lines may be faint, so that those which the outlines don't need can vanish."""
     own = artist.medium
     finest, broadest = (max(_NIB * width, 0.02) for width in (own.finest, own.broadest))
@@ -44,9 +45,9 @@ def pen(artist: Artist, settings: AnimateSettings) -> tuple[Artist, AnimateSetti
     medium = own.but(
         strokes=max(round(_PEN_STROKES * own.strokes), 1), passes=min(own.passes, 3), finest=finest, broadest=broadest,
         shortest=shortest, longest=longest, min_opacity=0.02, key=0, grain=0, distance=0.15, goal="likeness",
-        emphasis=min(2 * own.emphasis, 1),
+        emphasis=min(2 * own.emphasis, 1), resolution=0,
     )  # fmt: skip
-    return artist.with_medium(medium), settings.but(strokes=settings.strokes - _for_the_wash(settings)), _lines
+    return artist.with_medium(medium), settings.but(strokes=settings.strokes - _for_the_wash(settings)), _lines, _bled
 
 
 def wash(artist: Artist, settings: AnimateSettings) -> tuple[Artist, AnimateSettings, Change, Change]:
@@ -81,6 +82,11 @@ def _lines(pictures: Tensor) -> Tensor:
     spots = (12 * (blur(tone, _SPOT * pixel) - near - _DARK_SPOT[1])).clamp(0, 1) * (8 * (_DARK_SPOT[0] - near))
     ink = torch.stack([lines, shadows, spots]).amax(0).clamp(0, 1)
     return resize(1 - ink, size_of(pictures)).expand(-1, 3, -1, -1)
+
+
+def _bled(strokes: Tensor) -> Tensor:
+    """Ink spreads a little on a damp wash. A line with a hard edge would crawl as it crossed the pixels."""
+    return with_columns(strokes, Stroke.SOFTNESS, strokes[..., Stroke.SOFTNESS, None] + _BLEED)
 
 
 def _diluted(ink: Rgb, strokes: Tensor) -> Tensor:

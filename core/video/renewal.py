@@ -21,7 +21,7 @@ from ..render.strokes import draw_strokes
 from .motion import Motion, beyond
 from .sections import Section
 from .tracks import UNDERPAINTING, Tracks
-from .wear import FADE
+from .wear import fade
 
 _FILLING = 0.1  # the share of a place's bareness, and of what a pass is owed, that lapses in a frame
 _GAP = 0.75  # of an underpainting's half-width: a place further than this from its strokes gets another
@@ -34,6 +34,9 @@ _LEAST_URGENCY, _MANY = 0.025, 2500  # a pass with less waits; one of more strok
 _PASSES_A_FRAME, _URGENT = 2, 0.3  # all but the neediest few wait too, unless they have this urgency
 _FOCUS_POWER = 0.25  # starts keep very strictly to a focus, and this leaves the artist a say
 _BESIDE_HOLES = 0.15  # how vacant a place counts for a pass that covers it already
+# Holes in a glaze's first wash are patched at once, within this σ in px of a place that is a little vacant.
+_FIRST_REACH, _NEAR, _PLAIN_TINT = 12.0, 10.0, 0.04
+_PATCHING, _LEAST_PATCH = 3.0, 0.1  # times the usual density, for such holes; and the strokes' worth that gets one
 
 
 class _Due(NamedTuple):
@@ -67,7 +70,8 @@ class Renewer:
         def add(strokes: Tensor, brush: Tensor, coat: int) -> None:
             nonlocal staying
             new = Tracks.new(strokes, brush, coat, painter)
-            new.presence, new.youth = (FADE * motion.frames + new.at(damage, scene)).clamp(max=1), new.youth + 1
+            new.presence = (fade(painter.medium, motion.frames) + new.at(damage, scene)).clamp(max=1)
+            new.youth += 1
             born.append(new)
             staying = staying.joined(new)
 
@@ -114,8 +118,20 @@ class Renewer:
                     wanted = max(wanted, usual * share(holes * vacant))
             count = min(wanted, most * usual - have, _CROWDING * usual * share(vacant))
             self._waited[account] = (self._waited[account] + 1) * (count >= 0.5)
-            if (urgency := count / usual * self._waited[account]) >= _LEAST_URGENCY * max(usual / _MANY, 1):
+            urgency = count / usual * self._waited[account]
+            if section.medium.compositor == "glaze" and scene.focus is None and not this.level:
+                bare = holes * _tinted(section, vacant) * (_NEAR * blur(vacant, _FIRST_REACH)).clamp(max=1)
+                if (patches := min(_PATCHING * usual * share(bare), _CROWDING * usual - have)) > _LEAST_PATCH:
+                    count, focus, urgency = max(patches, 1), bare, 1.0  # nothing but the first wash can hide bare paper
+            if urgency >= _LEAST_URGENCY * max(usual / _MANY, 1):
                 yield _Due(urgency, account, section, coat, replace(this, count=math.ceil(count)), focus * region)
+
+
+def _tinted(section: Section, like: Tensor) -> Tensor:
+    """A map that is 1 where the paper should be painted, and 0 where it should be bare."""
+    scene, view = section.scene, section.scene.view(1 / max(size_of(like)))
+    tint = (view.fitted(scene.under) - scene.target(section.medium, view)).amax(1, keepdim=True)
+    return resize((tint / _PLAIN_TINT - 1).clamp(0, 1), size_of(like))
 
 
 def _under(tracks: Tracks, coat: int, medium: Medium) -> Tracks:

@@ -33,9 +33,9 @@ from .wear import remaining, wear
 
 _FULL_DAMAGE = 0.06  # of error, over what a place had before
 _UNNOTICED, _UNNOTICED_SHARE = 0.005, 0.1  # error that is no damage: an amount, and a share of what was there
-_FORGIVEN = 0.15  # the share of damage that is accepted at each frame, since not all can be mended
+_FORGIVEN = 0.15  # the share of damage that is accepted at each key, since not all can be mended
 _CALMING = 0.25  # of a place's activity, in each frame after it has changed
-_REFINISHING = 0.1  # how fast a stroke's thickness and broken colour follow its surroundings
+_REFINISHING = 0.1  # a frame: how fast a stroke's thickness and broken colour follow its surroundings
 _GROUND_SLACK, _GROUND_STEP = 0.1, 0.01  # a ground that is further from the wanted one moves this far in a frame
 _BRIGHTENING, _DARKENING = 0.005, 0.02  # of a glaze's white in a frame; lights must not burn out while it follows
 _GOLDEN = 0.618  # whose multiples fall far apart between 0 and 1

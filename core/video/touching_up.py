@@ -1,4 +1,4 @@
-"""A few steps of refinement at each frame, which mend what the motion has damaged and leave the rest alone."""
+"""A few steps of refinement at each key, which mend what the motion has damaged and leave the rest alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ from ..runtime.studio import Studio
 from .sections import Section
 from .tracks import UNDERPAINTING, Tracks, fading
 
-# Steps in a frame with no damage, and in one that is all damage.
+# Steps at a key with no damage, and in one that is all damage.
 STEPS = {"instant": (0, 0), "quick": (3, 12), "fine": (8, 50)}
 _DILIGENCE = {"style": 1, "likeness": 1, "fidelity": 6}  # times those steps
 # The need of a stroke that merely moves, so that the flow's errors don't add up. A style isn't refitted to pixels.
@@ -35,7 +35,7 @@ _SPACING, _LEAST_SIDE = 5.5, 256  # px between strokes as they are refined, and 
 # In `Canvas.units`, for a stroke in the greatest need.
 _STEP = PerNumber(
     place=0.2, angle=0.12, length=0.25, width=0.1, bend=0.1, wave=0.05, swell=0.05,
-    colour=0.025, opacity=0.02, fade=0.03, softness=0.05,
+    colour=0.035, opacity=0.04, fade=0.03, softness=0.05,
 )  # fmt: skip
 _LEASH = {
     "style": STYLE_LEASH,

@@ -6,14 +6,17 @@ import torch
 from torch import Tensor
 
 from ..artwork import Medium, Stroke
+from ..imaging.sampling import read
 from ..painting.constraints import snapped
 from ..painting.goals import Painter
 from ..painting.scene import Scene
 from ..painting.tones import only_adds
+from ..render.outlines import outlines
 from ..runtime.devices import constant
 
 UNDERPAINTING = 0  # its number among the passes; the whole picture's come next, and then the close-ups'
 _FAINTEST = 1e-3
+_INSIDE = 0.6  # of the way from its middle to its outline, where a stroke samples a map
 
 
 @dataclass
@@ -60,6 +63,12 @@ class Tracks:
         """`[N]`: a map of one channel, at the middle of each stroke."""
         return scene.at(field, self.strokes[None, :, None, :2])[0, :, 0]
 
+    def under(self, fields: Tensor, scene: Scene) -> Tensor:
+        """`[C, N]`: maps, as their means over each stroke. A broad one is then not judged by what passes over it."""
+        middle = self.strokes[:, None, :2]
+        points = torch.cat([middle, torch.lerp(middle, outlines(self.strokes, 1, steps=2), _INSIDE)], 1)
+        return read(fields, points[None], scene.extent)[0].mean(1).T
+
     def counts(self) -> list[int]:
         """How many strokes each pass has, for those that have any."""
         return [count for count in self.coat.cpu().bincount().tolist() if count]
@@ -69,7 +78,7 @@ class Tracks:
 
 
 def fading(presence: Tensor, medium: Medium) -> Tensor:
-    """Factors on each number. Body colour fades, but a line or a wash thins, since it has no paler shade."""
+    """Factors on each number. Body colour fades, but a line thins, since it has no paler shade."""
     column = Stroke.WIDTH if only_adds(medium) or medium.priced else Stroke.OPACITY
     chosen = constant(tuple(each == column for each in range(Stroke.COLUMNS)), presence.device)
     return 1 + chosen * (presence.clamp(min=_FAINTEST)[..., None] - 1)

@@ -1,10 +1,13 @@
 """The painting nodes' own behaviour, through a real server."""
 
+import filming
 import making
 import torch
 from PIL import Image, ImageDraw
+from torchvision.models.optical_flow import raft_large
 
 from comfyui_atelier import core
+from comfyui_atelier.core.imaging.pictures import to_image
 
 CAT = ("AtelierSamplePhotograph", {"name": "cat"})
 
@@ -88,3 +91,24 @@ def test_a_change_of_size_light_or_format_optimises_nothing_and_gives_what_a_fre
     for picture, artwork in zip(found, (painting, collage.artwork), strict=False):
         assert (picture - core.render_artwork(artwork, studio=cpu)).abs().max() < 0.01
     assert found[2].shape[3] == 333 and len(steps_taken(200, seed=6)[0]) == 3
+
+
+def test_a_video_follows_the_hosts_raft_model(server):
+    """Its weights are random, and its last layer is zero, so it sees no motion where the built-in flow would."""
+    with torch.random.fork_rng():
+        weights = raft_large().state_dict()
+    for name in ("weight", "bias"):
+        weights[f"update_block.flow_head.conv2.{name}"].zero_()
+    (folder := server.base / "models" / "optical_flow").mkdir(parents=True, exist_ok=True)
+    torch.save(weights, folder / "raft.pth")
+    first, second = map(to_image, filming.pan(2, size=(24, 96)).split(1))
+    first.save(server.input / "pan.png", save_all=True, append_images=[second])
+    film = {"frames": ["pan", 0], "effort": "instant", "strokes": 60}
+    graph = {"pan": ("LoadImage", {"image": "pan.png"}), "raft": ("OpticalFlowLoader", {"model_name": "raft.pth"})}
+    own, raft = (
+        server.show(["film", 0], **graph, film=("AtelierVideoArtist", film | more))
+        for more in ({}, {"optical_flow": ["raft", 0]})
+    )
+    assert len(raft) == 2 and torch.equal(own[0], raft[0])
+    slid = [making.difference(each[1][..., :-3], each[0][..., 3:]) for each in (own, raft)]
+    assert slid[0] < slid[1]

@@ -19,6 +19,7 @@ from comfyui_atelier.core.video.carrying import carry
 from comfyui_atelier.core.video.gathering import gathered
 from comfyui_atelier.core.video.motion import Motion, places, step_between
 from comfyui_atelier.core.video.raft import raft_flow
+from comfyui_atelier.core.video.shot import Shot
 from comfyui_atelier.core.video.tracks import Tracks
 
 STILL = filming.pan(1)
@@ -194,3 +195,38 @@ def test_raft_is_given_what_it_takes_and_its_pixels_become_shares_of_the_long_si
     model.register_forward_hook(lambda _, __, flows: [F.pad(flows[0][:, :1] * 0 + 16, (0, 0, 0, 0, 0, 1), value=-8)])
     flow = raft_flow(model, *filming.pan(2, size=(20, 128)).split(1))
     assert flow.mean((0, 2, 3)).tolist() == pytest.approx([16 / 512, -8 / 128 * 20 / 128])
+
+
+def test_only_keys_are_mended_and_a_frame_between_them_still_follows_a_jolt(monkeypatch):
+    keys, mend = [], Shot._mend
+    monkeypatch.setattr(Shot, "_mend", lambda *given: keys.append(given[1].frames) or mend(*given))
+    wide = filming.pan(1, size=(64, 110))
+    clip = torch.cat([wide[..., left : left + 96] for left in (2, 0, 3, 1, 2)])  # which ends where it began
+    painted = animated(clip)
+    assert keys == [4] and error(painted[1:4], clip[1:4]) < 1.15 * error(painted[:1], clip[:1])
+
+
+def test_the_frames_before_a_fault_are_given_even_between_keys():
+    given = []
+    with pytest.raises(core.AtelierError, match="Frame 4"):
+        frames = [*filming.pan(3).split(1), STILL[..., :50]]
+        for frame in core.animate(frames, core.load_artist("oil"), core.AnimateSettings(strokes=30, effort="instant")):
+            given.append(frame)
+    assert len(given) == 3
+
+
+def test_ink_is_outlines_over_a_wash_of_its_own_colour_unless_that_is_turned_off():
+    card = torch.full((1, 3, 96, 144), 0.9)
+    card[..., 20:76, 30:114] = 0.4
+    washed, hatched = (animated(card, "ink", strokes=400, inks="navy", wash=wash)[0] for wash in (True, False))
+    inside = ..., slice(32, 64), slice(45, 100)
+    assert washed[0][inside].std() < 0.3 * hatched[0][inside].std()
+    assert (washed[2] - washed[0])[inside].mean() > 0.08
+    assert washed[0, 18:24, 45:100].amin(0).mean() < washed[0][inside].mean() - 0.1
+
+
+def test_a_thing_that_crosses_a_watercolour_opens_no_bare_paper():
+    clip = (0.25 + 0.2 * filming.pan(1, size=(64, 160))).repeat(10, 1, 1, 1)
+    for at, frame in enumerate(clip):
+        frame[:, 20:44, 4 + 9 * at : 34 + 9 * at] = torch.tensor([0.0, 0.2, 0.5]).view(3, 1, 1)
+    assert (animated(clip, "watercolour").amin(1) > 0.88).float().mean((1, 2)).max() < 0.002
