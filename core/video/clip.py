@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..imaging.masks import fit_mask
-from ..imaging.pictures import Size, resize, single, size_of, split_alpha
+from ..imaging.pictures import Size, as_picture, resize, single, size_of, split_alpha
 from ..painting.subject import Subject, both, prepared
 from ..runtime import limits
 from ..runtime.errors import AtelierError
@@ -27,6 +27,7 @@ class Given(NamedTuple):
     picture: Tensor
     focus: Tensor | None
     mask: Tensor | None
+    length: int = 1  # how many frames it is shown for
 
 
 class Frame(NamedTuple):
@@ -34,8 +35,9 @@ class Frame(NamedTuple):
 
     source: Tensor
     subject: Subject | None  # None if nothing in it is to be painted
+    small: Tensor | None  # the subject's picture and then its masks, at the size of the flow
     changed: Tensor | None  # see `changes`; None unless it and the frame before both have a subject
-    length: int  # how many frames it is shown for
+    length: int
 
 
 def one_by_one(pictures: Pictures) -> Iterator[Tensor]:
@@ -43,7 +45,7 @@ def one_by_one(pictures: Pictures) -> Iterator[Tensor]:
 
 
 def with_masks(frames: Pictures, focus: Pictures | None, mask: Pictures | None) -> Iterator[Given]:
-    """Each frame, checked, with its own masks or the only ones."""
+    """Each frame, checked and on the CPU, with its own masks or the only ones."""
     focuses, masks, size = _for_every_frame(focus), _for_every_frame(mask), None
     for number, frame in enumerate(one_by_one(frames), 1):
         frame = single(frame, "frame")
@@ -54,7 +56,7 @@ def with_masks(frames: Pictures, focus: Pictures | None, mask: Pictures | None) 
             marked, inside = next(focuses), next(masks)
         except StopIteration:
             raise AtelierError(f"There is no mask for frame {number}: {_ONE_OR_EACH}") from None
-        yield Given(frame, marked, inside)
+        yield Given(frame.detach().cpu(), marked, inside)
     if size is None:
         raise AtelierError("There are no frames to paint.")
 
@@ -86,7 +88,7 @@ def with_even_sides(frame: Tensor) -> Tensor:
 
 
 def _for_every_frame(masks: Pictures | None) -> Iterator[Tensor | None]:
-    rest = one_by_one(() if masks is None else masks)
+    rest = (as_picture(each).detach().cpu() for each in one_by_one(() if masks is None else masks))
     first = list(itertools.islice(rest, 2))
     return itertools.chain(first, rest) if len(first) == 2 else itertools.repeat(first[0] if first else None)
 
@@ -97,21 +99,26 @@ def _check_single_masks(size: Size, *masks: Iterator[Tensor | None]) -> None:
     prepared(torch.zeros(1, 3, *size), focus, mask, None, _CPU)
 
 
-def steadied(clip: Iterator[Given], hold: int, shape: Size | None) -> Iterator[Frame]:
-    """The first of every `hold` frames. Where one differs from the last by mere noise, it keeps the old pixels."""
-    last = None
+def held(clip: Iterator[Given], hold: int) -> Iterator[Given]:
+    """The first of every `hold` frames."""
+    return (given._replace(length=1 + len(list(itertools.islice(clip, hold - 1)))) for given in clip)
+
+
+def steadied(clip: Iterator[Given], shape: Size | None) -> Iterator[Frame]:
+    """Where a frame differs from the last by mere noise, it keeps the old pixels."""
+    last = before = None
     for given in clip:
-        length = 1 + len(list(itertools.islice(clip, hold - 1)))
         subject, changed = _subject(given, shape), None
-        if subject is not None and last is not None:
-            changed = changes(_stacked(last), _stacked(subject))
-            if not changed.any():
-                subject = subject._replace(picture=last.picture)
-            elif changed.min() < 1:
+        stack = None if subject is None else _stacked(subject)
+        if subject is not None and stack is not None and last is not None and before is not None:
+            changed = changes(before, stack)
+            if changed.min() < 1:
                 share = resize(changed, size_of(last.picture))
-                subject = subject._replace(picture=torch.lerp(last.picture, subject.picture, share))
-        last = subject
-        yield Frame(given.picture, subject, changed, length)
+                picture = torch.lerp(last.picture, subject.picture, share) if changed.any() else last.picture
+                subject = subject._replace(picture=picture)
+                stack = _stacked(subject)
+        last, before = subject, stack
+        yield Frame(given.picture, subject, stack, changed, given.length)
 
 
 def _subject(given: Given, shape: Size | None) -> Subject | None:
@@ -119,11 +126,11 @@ def _subject(given: Given, shape: Size | None) -> Subject | None:
     size = size_of(given.picture)
     focus, mask = (each if each is None else fit_mask(each, size, _CPU) for each in (given.focus, given.mask))
     has_alpha = given.picture.shape[1] in (2, 4)
-    shown = both(mask, split_alpha(given.picture.cpu())[1] if has_alpha else None)
+    shown = both(mask, split_alpha(given.picture)[1] if has_alpha else None)
     if shown is not None and not shown.any():
         return None
     marked = None if focus is None else both(focus, shown)
-    return prepared(given.picture.cpu(), focus if marked is not None and marked.any() else None, mask, shape, _CPU)
+    return prepared(given.picture, focus if marked is not None and marked.any() else None, mask, shape, _CPU)
 
 
 def _stacked(subject: Subject) -> Tensor:

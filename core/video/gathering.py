@@ -17,7 +17,7 @@ def gathered(frames: Iterable[Tensor], count: int, transparent: bool) -> Tensor:
         if not made:
             limits.at_most(count * math.prod(frame.shape[2:]), limits.CLIP_PIXELS, "pixels in one node's frames")
             batch = torch.empty(count, *frame.shape[2:], 4 if transparent else frame.shape[1])
-        batch[made] = 1
+        batch[made, ..., frame.shape[1] :] = 1
         batch[made, ..., : frame.shape[1]] = frame[0].permute(1, 2, 0)
         made += 1
     return batch[:made]

@@ -11,7 +11,7 @@ from ..runtime.errors import AtelierError
 from ..runtime.studio import Studio
 from . import boil
 from .animator import Animator
-from .clip import Pictures, counted, steadied, with_masks
+from .clip import Pictures, counted, held, with_masks
 from .motion import Flow
 from .settings import AnimateSettings
 from .spans import spans
@@ -41,9 +41,9 @@ def animate(
     settings, studio = settings or AnimateSettings(), studio or Studio()
     count = counted(frames, focus=focus, mask=mask)
     animator, hold = Animator(artist, settings, over, direction, paper), 1 + (settings.boil > boil.HOLDS_ABOVE)
-    clip = steadied(with_masks(frames, focus, mask), hold, over.size if over else None)
+    clip, longest = held(with_masks(frames, focus, mask), hold), max(_SPAN[artist.medium.goal] // hold, 1)
     done, total = 0, f" of {count:,}" if count else ""
-    with closing(spans(clip, max(_SPAN[artist.medium.goal] // hold, 1), animator.search, flow)) as ahead:
+    with closing(spans(clip, over.size if over else None, longest, animator.search, flow, studio)) as ahead:
         for span in ahead:
             here = studio.part(done / count, (done + 1) / count) if count else studio.part(0, 0)
             animator.paint(span, here)

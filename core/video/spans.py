@@ -1,27 +1,27 @@
 """Divides a clip into spans, each of which ends on a key frame. Their motion is found ahead, on other threads."""
 
 import functools
-import itertools
 import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from torch import Tensor
-
-from ..imaging.pictures import size_of
+from ..imaging.pictures import Size, size_of
 from ..painting.attention import Attention
 from ..painting.subject import Subject
-from .clip import Frame
-from .motion import Flow, Step, small, step_between, tv_l1
+from ..runtime.studio import Studio
+from .clip import Frame, Given, steadied
+from .motion import Flow, Step, step_between, tv_l1
+from .processes import Processes
 
 Search = Callable[[Subject], Attention]
 
 _SEARCH_EVERY = 12  # frames, which is a whole number of spans
-_MOST_THREADS, _PIXELS_AHEAD = 8, 2**24
+_MOST_THREADS, _PIXELS_AHEAD = 12, 2**24
+_PROCESSES = Processes()
 
 
 class Span(NamedTuple):
@@ -40,17 +40,28 @@ class _Begun(NamedTuple):
     found: Callable[[], Attention] | None
 
 
-def spans(clip: Iterator[Frame], longest: int, search: Search, flow: Flow | None) -> Generator[Span, None, None]:
-    """If the clip fails, the frames before the fault are still given."""
-    threads = min(max((os.cpu_count() or 1) - 1, 1), _MOST_THREADS)
+def spans(
+    clip: Iterator[Given], shape: Size | None, longest: int, search: Search, flow: Flow | None, studio: Studio
+) -> Generator[Span, None, None]:
+    """If the clip fails, the frames before the fault are still given.
+
+    Only this thread reads the clip or calls `flow`. Either may use the GPU, as no other may while a step is captured.
+    """
+    threads, built_in = min(max((os.cpu_count() or 1) - 1, 1), _MOST_THREADS), tv_l1
     with ExitStack() as stack:
-        workers, reader = ThreadPoolExecutor(threads, "atelier-flow"), ThreadPoolExecutor(1, "atelier-frames")
-        for pool in (workers, reader):
+        if studio.asynchronous:
+            stack.enter_context(_PROCESSES.in_use())
+            built_in = functools.partial(tv_l1, call=_PROCESSES.call)
+        workers, preparer = ThreadPoolExecutor(threads, "atelier-flow"), ThreadPoolExecutor(1, "atelier-frames")
+        for pool in (workers, preparer):
             stack.callback(pool.shutdown, cancel_futures=True)
+
+        def begin(given: Iterator[Given]) -> Iterator[_Begun]:
+            return _begun(steadied(given, shape), search, flow, built_in, workers)
+
         span = Span([], [])
         try:
-            begun = _ahead(_begun(clip, search, flow, workers), reader, longest + threads)
-            for number, (frame, measure, found) in enumerate(begun):
+            for number, (frame, measure, found) in enumerate(_ahead(clip, begin, preparer, longest + threads + 1)):
                 if (step := measure()) is None:
                     yield from [span] * bool(span.frames)
                     span = Span([], [])
@@ -66,32 +77,51 @@ def spans(clip: Iterator[Frame], longest: int, search: Search, flow: Flow | None
         yield from [span] * bool(span.frames)
 
 
-def _begun(clip: Iterator[Frame], search: Search, flow: Flow | None, workers: Executor) -> Iterator[_Begun]:
+def _begun(
+    clip: Iterator[Frame], search: Search, flow: Flow | None, built_in: Flow, workers: Executor
+) -> Iterator[_Begun]:
     last, stale = None, False
     for number, frame in enumerate(clip):
-        subject, changed, found = frame.subject, frame.changed, None
+        found = None
         step: Callable[[], Step | None] = type(None)
-        if last is not None and subject is not None and changed is not None:
-            step = functools.partial(_step, last.picture, subject.picture, changed, flow or tv_l1)
-            # A flow of the caller's may use the GPU, which no other thread may do while a loop's step is captured.
+        if last is not None and frame.subject is not None and frame.changed is not None:
+            step = functools.partial(_step, last, frame, flow, built_in)
             step = step if flow else workers.submit(step).result
-            stale |= bool(changed.any())
+            stale |= bool(frame.changed.any())
             if stale and number % _SEARCH_EVERY == 0:
-                found, stale = workers.submit(search, subject).result, False
-        last = subject
+                found, stale = workers.submit(search, frame.subject).result, False
+        last = frame
         yield _Begun(frame, step, found)
 
 
-def _step(before: Tensor, after: Tensor, changed: Tensor, flow: Flow) -> Step | None:
-    moves = flow(before, after).cpu() if changed.any() else changed.repeat(1, 2, 1, 1)
-    return step_between(small(before), small(after), moves, changed)
+def _step(last: Frame, frame: Frame, flow: Flow | None, built_in: Flow) -> Step | None:
+    assert last.subject and frame.subject and last.small is not None and frame.small is not None
+    assert frame.changed is not None
+    before, after, changed = last.small[:, :3], frame.small[:, :3], frame.changed
+    if not changed.any():
+        moves = changed.repeat(1, 2, 1, 1)
+    else:
+        moves = flow(last.subject.picture, frame.subject.picture).cpu() if flow else built_in(before, after)
+    return step_between(before, after, moves, changed)
 
 
-def _ahead(items: Iterator[_Begun], reader: Executor, most: int) -> Iterator[_Begun]:
-    """The same items, made on the reader's one thread before they are needed: `most` of them, or fewer large ones."""
-    coming = deque([reader.submit(list, itertools.islice(items, 1))])
-    while made := coming.popleft().result():
-        pixels = math.prod(size_of(made[0].frame.source))
-        while len(coming) < min(most, max(_PIXELS_AHEAD // pixels, 1)):
-            coming.append(reader.submit(list, itertools.islice(items, 1)))
-        yield made[0]
+def _ahead(
+    clip: Iterator[Given], begin: Callable[[Iterator[Given]], Iterator[_Begun]], preparer: Executor, most: int
+) -> Iterator[_Begun]:
+    """What `begin` makes of each frame, on the preparer's one thread: `most` frames early, or fewer large ones."""
+    fed, coming, fault = deque[Given](), deque[Future[_Begun]](), None
+    made = begin(iter(fed.popleft, None))
+    while True:
+        try:
+            given = next(clip)
+        except Exception as error:
+            fault = error
+            break
+        fed.append(given)
+        coming.append(preparer.submit(made.__next__))
+        if len(coming) >= min(most, max(_PIXELS_AHEAD // math.prod(size_of(given.picture)), 2)):
+            yield coming.popleft().result()
+    while coming:
+        yield coming.popleft().result()
+    if not isinstance(fault, StopIteration):
+        raise fault
