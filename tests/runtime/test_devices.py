@@ -8,6 +8,7 @@ import traceback
 from pathlib import Path
 
 import making
+import pretend_device
 import pytest
 import torch
 import torchgen
@@ -21,6 +22,8 @@ from comfyui_atelier.core.imaging import portable
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
 from comfyui_atelier.core.optim import cuda_graph, loop
+from comfyui_atelier.core.painting import goals
+from comfyui_atelier.core.painting.training import polishing
 from comfyui_atelier.core.render import fused
 from comfyui_atelier.core.render.atlas import Atlas
 from comfyui_atelier.core.render.blends import Paste, paste
@@ -139,6 +142,21 @@ def test_cancelling_on_cuda_frees_memory_and_the_next_run_works(name, tmp_path):
         JOBS[name](Cancels((10**6 - counting.left[0]) * 2 // 3, "cuda"), tmp_path / "second")
     assert torch.cuda.memory_allocated() <= before + 2**20
     assert JOBS[name](RandomWeights("cuda"), tmp_path / "third").isfinite().all()
+
+
+@pytest.mark.parametrize("name", ["watercolour", "video", "prompted collage", "imagination", "training"])
+def test_a_job_keeps_its_devices_apart(name, short_draft, tmp_path, monkeypatch):
+    """The pretended device has no kernels, so this is also how a GPU without Triton works."""
+    short_draft((32, 2))
+    monkeypatch.setattr(loop, "REPORT_SECONDS", 1e6)  # each report makes a preview
+    monkeypatch.setattr(polishing, "_STEPS_A_PAINTING", 2)
+    monkeypatch.setitem(goals.STEPS["likeness"], "quick", 2)
+    monkeypatch.setattr(core.Studio, "generator", lambda _, seed: pretend_device.Generator().manual_seed(seed))
+    with pretend_device.KeptApart():
+        picture = JOBS[name](pretend_device.Studio(), tmp_path)
+        assert picture.is_cpu and picture.std() > 0.01
+        with pytest.raises(AssertionError, match="mixes two devices"):
+            picture.to(pretend_device.DEVICE).flip(2) + picture
 
 
 class InFp16(core.Studio):
