@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..artwork import Medium, Stroke
 from ..imaging.pictures import blur, luma, resize, shrink, size_of
+from ..objectives.dirdist import direction_field
 from ..painting.artist import Artist, load_artist
 from ..painting.constraints import with_columns
 from ..painting.inks import tone_of
@@ -23,7 +24,9 @@ _NIB, _LENGTH = 0.6, 1.2  # beside the hatching's, in spacings and in widths
 _BLEED = 0.8  # half-widths
 _WHITE, _LIFT, _DARKEST = 0.78, 0.7, 0.08  # the tone that a wash leaves bare, the power of the rest, and the least
 _SIDE = 640  # px at which lines are found; these are σ at that size
-_LINE, _SPOT, _NEIGHBOURHOOD = 1.1, 8.0, 10.0
+_LINE, _SPOT, _NEIGHBOURHOOD = 1.25, 8.0, 10.0
+_FORM, _RUN = 2.5, 4.0  # a line is drawn only where the tone, blurred by the first, slopes one way over the second
+_LEAST_SLOPE = 0.0016, 0.36  # for that: in a quiet place, and what it gains for each unit of the mean edge nearby
 _FAINT, _PLAIN = 0.003, 0.012  # in a quiet place, an edge under the first gets no line, and the second more a full one
 _BUSY = 0.5, 1.6  # what those gain for each unit of the mean edge nearby, so that grass isn't drawn blade by blade
 _SHADOW, _HATCHED = 0.52, 0.3  # a place that is darker than the first has up to the second hatched
@@ -77,7 +80,10 @@ def _lines(pictures: Tensor) -> Tensor:
     near = blur(tone, _LINE * pixel)
     edge = blur(tone, 2 * _LINE * pixel) - near
     busy = blur(edge.abs(), _NEIGHBOURHOOD * pixel)
-    lines = (edge - _FAINT - _BUSY[0] * busy) / (_PLAIN + _BUSY[1] * busy)
+    xx, yy, xy = direction_field(blur(tone, _FORM * pixel), _RUN * pixel).split(1, 1)
+    slope = pixel * ((xx - yy).square() + 2 * xy.square()) ** 0.25
+    outline = (1.5 * slope / (_LEAST_SLOPE[0] + _LEAST_SLOPE[1] * busy) - 1.5).clamp(0, 1)
+    lines = outline * ((edge - _FAINT - _BUSY[0] * busy) / (_PLAIN + _BUSY[1] * busy)).clamp(max=1)
     shadows = _HATCHED * (5 * (_SHADOW - near)).clamp(0, 1)
     spots = (12 * (blur(tone, _SPOT * pixel) - near - _DARK_SPOT[1])).clamp(0, 1) * (8 * (_DARK_SPOT[0] - near))
     ink = torch.stack([lines, shadows, spots]).amax(0).clamp(0, 1)
