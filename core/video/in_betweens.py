@@ -8,6 +8,7 @@ from torch import Tensor
 from ..artwork import Medium, Stroke
 from ..imaging.sampling import read
 from ..painting.scene import Scene
+from ..painting.tones import shows_ground
 from .carrying import traced_back
 from .motion import Motion, beyond
 from .tracks import UNDERPAINTING, Tracks, fading
@@ -41,7 +42,10 @@ def in_between(
     if medium.compositor != "glaze":
         presence = torch.zeros_like(tracks.presence)
         presence[old] = earlier.presence
-        strokes = torch.lerp(before, after, done[..., None]) * fading(presence.lerp(tracks.presence, done), medium)
+        # Two half-faded coats would let a quarter of what is under them show. So paint comes early and goes late.
+        early = 0 if shows_ground(medium) else (tracks.presence - presence).sign() * done * (1 - done)
+        presence = presence.lerp(tracks.presence, done + early)
+        strokes = torch.lerp(before, after, done[..., None]) * fading(presence, medium)
         return Frames(strokes, tracks.counts(), tracks.quirk)
 
     # Halfway through its mending a wash would have holes, with rims. So the earlier washes dissolve into the later.

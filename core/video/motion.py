@@ -1,9 +1,7 @@
 """How a clip moves from one frame to the next: what changed, the optical flow, and cuts."""
 
-import functools
-import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -123,13 +121,12 @@ def small(picture: Tensor, shape: Size | None = None) -> Tensor:
     return resize(picture, (max(height, 2), max(width, 2)))
 
 
-def tv_l1(before: Tensor, after: Tensor, call: Callable[[Callable[[], Any]], Any] = operator.call) -> Tensor:
-    """A `Flow`: scikit-image's TV-L1 (Zach, Pock and Bischof, 2007). `call` may have it computed elsewhere."""
+def tv_l1(before: Tensor, after: Tensor) -> Tensor:
+    """A `Flow`: scikit-image's TV-L1 (Zach, Pock and Bischof, 2007)."""
     from skimage.registration import optical_flow_tvl1  # which would slow the host's start
 
     first, second = (luma(small(each))[0, 0].cpu().numpy() for each in (before, after))
-    flow = call(functools.partial(optical_flow_tvl1, first, second, **_TV_L1))
-    return torch.from_numpy(flow).flip(0)[None] / max(first.shape)
+    return torch.from_numpy(optical_flow_tvl1(first, second, **_TV_L1)).flip(0)[None] / max(first.shape)
 
 
 def changes(before: Tensor, after: Tensor) -> Tensor:

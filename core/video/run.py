@@ -43,7 +43,7 @@ def animate(
     animator, hold = Animator(artist, settings, over, direction, paper), 1 + (settings.boil > boil.HOLDS_ABOVE)
     clip, longest = held(with_masks(frames, focus, mask), hold), max(_SPAN[artist.medium.goal] // hold, 1)
     done, total = 0, f" of {count:,}" if count else ""
-    with closing(spans(clip, over.size if over else None, longest, animator.search, flow, studio)) as ahead:
+    with closing(spans(clip, over.size if over else None, longest, animator.search, flow)) as ahead:
         for span in ahead:
             here = studio.part(done / count, (done + 1) / count) if count else studio.part(0, 0)
             animator.paint(span, here)

@@ -12,16 +12,13 @@ from typing import NamedTuple
 from ..imaging.pictures import Size, size_of
 from ..painting.attention import Attention
 from ..painting.subject import Subject
-from ..runtime.studio import Studio
 from .clip import Frame, Given, steadied
 from .motion import Flow, Step, step_between, tv_l1
-from .processes import Processes
 
 Search = Callable[[Subject], Attention]
 
 _SEARCH_EVERY = 12  # frames, which is a whole number of spans
-_MOST_THREADS, _PIXELS_AHEAD = 12, 2**24
-_PROCESSES = Processes()
+_MOST_THREADS, _PIXELS_AHEAD = 8, 2**24
 
 
 class Span(NamedTuple):
@@ -41,23 +38,20 @@ class _Begun(NamedTuple):
 
 
 def spans(
-    clip: Iterator[Given], shape: Size | None, longest: int, search: Search, flow: Flow | None, studio: Studio
+    clip: Iterator[Given], shape: Size | None, longest: int, search: Search, flow: Flow | None
 ) -> Generator[Span, None, None]:
     """If the clip fails, the frames before the fault are still given.
 
     Only this thread reads the clip or calls `flow`. Either may use the GPU, as no other may while a step is captured.
     """
-    threads, built_in = min(max((os.cpu_count() or 1) - 1, 1), _MOST_THREADS), tv_l1
+    threads = min(max((os.cpu_count() or 1) - 1, 1), _MOST_THREADS)
     with ExitStack() as stack:
-        if studio.asynchronous:
-            stack.enter_context(_PROCESSES.in_use())
-            built_in = functools.partial(tv_l1, call=_PROCESSES.call)
         workers, preparer = ThreadPoolExecutor(threads, "atelier-flow"), ThreadPoolExecutor(1, "atelier-frames")
         for pool in (workers, preparer):
             stack.callback(pool.shutdown, cancel_futures=True)
 
         def begin(given: Iterator[Given]) -> Iterator[_Begun]:
-            return _begun(steadied(given, shape), search, flow, built_in, workers)
+            return _begun(steadied(given, shape), search, flow, workers)
 
         span = Span([], [])
         try:
@@ -77,15 +71,13 @@ def spans(
         yield from [span] * bool(span.frames)
 
 
-def _begun(
-    clip: Iterator[Frame], search: Search, flow: Flow | None, built_in: Flow, workers: Executor
-) -> Iterator[_Begun]:
+def _begun(clip: Iterator[Frame], search: Search, flow: Flow | None, workers: Executor) -> Iterator[_Begun]:
     last, stale = None, False
     for number, frame in enumerate(clip):
         found = None
         step: Callable[[], Step | None] = type(None)
         if last is not None and frame.subject is not None and frame.changed is not None:
-            step = functools.partial(_step, last, frame, flow, built_in)
+            step = functools.partial(_step, last, frame, flow)
             step = step if flow else workers.submit(step).result
             stale |= bool(frame.changed.any())
             if stale and number % _SEARCH_EVERY == 0:
@@ -94,14 +86,14 @@ def _begun(
         yield _Begun(frame, step, found)
 
 
-def _step(last: Frame, frame: Frame, flow: Flow | None, built_in: Flow) -> Step | None:
+def _step(last: Frame, frame: Frame, flow: Flow | None) -> Step | None:
     assert last.subject and frame.subject and last.small is not None and frame.small is not None
     assert frame.changed is not None
     before, after, changed = last.small[:, :3], frame.small[:, :3], frame.changed
     if not changed.any():
         moves = changed.repeat(1, 2, 1, 1)
     else:
-        moves = flow(last.subject.picture, frame.subject.picture).cpu() if flow else built_in(before, after)
+        moves = flow(last.subject.picture, frame.subject.picture).cpu() if flow else tv_l1(before, after)
     return step_between(before, after, moves, changed)
 
 

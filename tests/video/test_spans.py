@@ -1,7 +1,5 @@
-"""Key frames, and the work that is done ahead of them on other threads and in other processes."""
+"""Key frames, and the work that is done ahead of them on other threads."""
 
-import os
-import sys
 import threading
 
 import filming
@@ -9,8 +7,6 @@ import pytest
 import torch
 
 from comfyui_atelier import core
-from comfyui_atelier.core.video import processes, spans
-from comfyui_atelier.core.video.clip import with_masks
 from comfyui_atelier.core.video.motion import tv_l1
 
 CLIP = filming.pan(7, size=(32, 48))
@@ -65,24 +61,3 @@ def test_a_mask_is_followed_between_keys_when_it_jumps_and_returns():
     left, right = frames[..., :14].mean((1, 2, 3)), frames[..., -14:].mean((1, 2, 3))
     assert (left < 0.45).tolist() == (right > 0.9).tolist() == [True, True, False, True, True]
     assert left[2] > 0.9 and right[2] < 0.45
-
-
-def test_beside_a_gpu_the_same_flow_comes_from_another_process(monkeypatch):
-    def flow(studio):
-        _, span = spans.spans(with_masks(CLIP[:2], None, None), None, 4, None, None, studio)
-        return span.steps[0].flow
-
-    monkeypatch.setattr(spans, "_PROCESSES", pool := processes.Processes())
-    beside = core.Studio("cpu")
-    beside.asynchronous = True
-    assert torch.equal(flow(beside), flow(core.Studio("cpu")))
-    (worker,) = pool._idle
-    assert pool.call(os.getppid) != os.getppid() and list(pool._idle) == [worker]
-    pool.close()
-    assert worker.poll() is not None
-
-
-def test_if_no_process_starts_the_call_is_made_here_with_one_warning(monkeypatch, caplog):
-    monkeypatch.setattr(sys, "executable", "no such program")
-    pool = processes.Processes()
-    assert [pool.call(os.getpid) for _ in range(2)] == [os.getpid()] * 2 and len(caplog.records) == 1
