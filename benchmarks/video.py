@@ -106,7 +106,11 @@ def run(data: Path, y: float) -> None:
                 row(f"{name}, {style}: flicker of its first frame, frozen", f"{flicker([first] * _FRAMES):.2f}")
             if name == "a pan" and style == "ink":  # fine lines can't be resampled, as the measure must, without error
                 floor = flicker(_slid(_still(source[0], artist)))
-                row(f"{name}, {style}: flicker of one drawing, moved exactly", f"{floor:.2f}")
+                row(f"{name}, {style}: flicker of one hatched drawing, moved exactly", f"{floor:.2f}")
             at_least(f"{name}, {style}: the worst frame beside a still painting", gain, -1, "dB")
+            if style == "ink":  # whose still is hatched. A video of one frame is a still in the video's pen and wash.
+                stills = {at: next(core.animate([source[at]], artist)) for at in checked}
+                gain = min(psnr(painted[at], source[at]) - psnr(still, source[at]) for at, still in stills.items())
+                at_least(f"{name}, {style}: the worst frame beside a still in pen and wash", gain, -1, "dB")
             at_most(f"{name}, {style}: a frame, with its flow", took / len(rest) / y, 1, "Y")
             keep(f"video-{name}-{style}", torch.cat([painted[at] for at in checked], 3))

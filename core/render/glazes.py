@@ -7,6 +7,7 @@ which has one rim. That dries before the next pass, so the two show through each
 import functools
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -16,12 +17,13 @@ from ..artwork import Paint, Stroke
 from ..runtime.devices import constant
 from ..runtime.jobs import job
 from .noise import noise, tiled_copies
-from .strokes import EDGE, draw_strokes
+from .strokes import EDGE, draw_strokes, touched
 from .view import View
 
 _SIDE = 1024  # texels, before the water's fields repeat
 _TEXELS = 900  # of those fields, along the artwork's long side
 _PIXELS_AT_ONCE = 2**17, 2**23  # over all the washes of a batch: on a CPU, which is fastest in its cache, and elsewhere
+_FEW = 3  # washes in a batch, which then saves less than drawing each only where it lies
 _FAR = -100.0
 _NOWHERE = (_FAR,) * 2 + (0.0,) * (Stroke.COLUMNS - 2)  # a stroke that pads a short wash
 _DARKEST = 0.02  # the least light that one wash lets through
@@ -46,8 +48,21 @@ def density(
     """`[B, 3, H, W]`: of all the washes. Several are drawn as one batch, which takes no more operations than one."""
     batch, device = len(washes[0]), washes[0].device
     together = max(_PIXELS_AT_ONCE[device.type != "cpu"] // (batch * math.prod(view.size)), 1)
+    in_a_loop = view.capacity or any(each.requires_grad for each in washes)
+    if device.type == "cpu" and together <= _FEW and not in_a_loop:
+        return _each_in_its_place(washes, paint, tooth, view)
     groups = (washes[first : first + together] for first in range(0, len(washes), together))
     return functools.reduce(torch.add, (_density(each, paint, tooth, view, backward_edge) for each in groups))
+
+
+def _each_in_its_place(washes: Sequence[Tensor], paint: Paint, tooth: Tensor | None, view: View) -> Tensor:
+    """The same, sooner where a wash is small, as a close-up's are. Its shapes vary, so a loop's step can't use it."""
+    total = washes[0].new_zeros(len(washes[0]), 3, *view.size)
+    for wash in washes:
+        if part := touched(wash, paint, view):
+            window = replace(part, top=part.top - view.top, left=part.left - view.left).window
+            total[(..., *window)] += _density([wash], paint, None if tooth is None else tooth[window], part, None)
+    return total
 
 
 def _density(

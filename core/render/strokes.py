@@ -59,6 +59,19 @@ def draw_strokes(
     return _definition(shapes, under, brush, bins, view.size)
 
 
+def touched(strokes: Tensor, paint: Paint, view: View) -> View | None:
+    """The part of a view that the strokes can mark, if any. It reads from the device."""
+    boxes = _boxes(_shapes(strokes, view), constant((EDGE, EDGE, paint.blunt), strokes.device))
+    boxes = boxes[strokes[..., Stroke.OPACITY] != 0]
+    turn, size = boxes[:, 2:4].abs(), boxes.new_tensor(view.size[::-1])
+    reach = turn * boxes[:, 4:5] + turn.flip(1) * boxes[:, 5:]
+    low, high = (boxes[:, :2] - reach).clamp(min=0).floor(), (boxes[:, :2] + reach).minimum(size).ceil()
+    if not (seen := (low < high).all(1)).any():
+        return None
+    (left, top), (right, bottom) = low[seen].amin(0).int().tolist(), high[seen].amax(0).int().tolist()
+    return View(view.canvas, (bottom - top, right - left), view.top + top, view.left + left)
+
+
 def _by_way_of_the_cpu(strokes: Tensor, paint: Paint, under: Tensor, view: View, *edges: Tensor | float) -> Painted:
     """What is under the strokes stays on its device, which saves copying it both ways."""
     widths = (each.cpu() if isinstance(each, Tensor) else each for each in edges)

@@ -11,7 +11,8 @@ from comfyui_atelier.core.render import compositors, fused
 from comfyui_atelier.core.render import strokes as renderer
 from comfyui_atelier.core.render.binning import bin_marks
 from comfyui_atelier.core.render.capacity import PairCapacity
-from comfyui_atelier.core.render.strokes import draw_strokes
+from comfyui_atelier.core.render.paintings import draw_painting
+from comfyui_atelier.core.render.strokes import draw_strokes, touched
 from comfyui_atelier.core.render.view import View
 
 SIZE = (53, 70)  # not a whole number of tiles
@@ -138,3 +139,15 @@ def test_the_definition_in_chunks_and_padded_gives_the_same(monkeypatch):
     with fused.plain_torch():
         assert_same(drawn(strokes, PAINTS["oil"], capacity=capacity), wanted)
     assert not capacity.overflowed
+
+
+def test_a_wash_that_is_drawn_only_where_it_lies_looks_as_it_does_in_a_loop():
+    washes = [making.strokes(1, 6, seed=seed) for seed in range(3)]
+    washes[1][..., : Stroke.ANGLE] *= 0.4
+    washes[1][..., Stroke.LENGTH : Stroke.BEND] *= 0.3
+    washes[2][..., Stroke.OPACITY] = 0
+    paint, view = Medium(compositor="glaze", rim=0.5, streaks=0.3, grain=0.4), View((300, 400), (200, 240), 20, 30)
+    assert max(touched(washes[1], paint, view).size) < 180 and touched(washes[2], paint, view) is None
+    alone = draw_painting(washes, paint, torch.ones(1, 3, 1, 1), view)
+    in_a_loop = draw_painting([each.requires_grad_() for each in washes], paint, torch.ones(1, 3, 1, 1), view)
+    assert torch.allclose(alone, in_a_loop, atol=1e-3)
