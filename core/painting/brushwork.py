@@ -32,6 +32,7 @@ _CLOSE_UP_PASSES, _BROADEST_TOUCH = 4, 2.4  # the second in times the finest bru
 _CLOSE_UP_SPACING = 0.6  # of the whole picture's, at most
 # And at least, for a likeness and for a style, in which much finer marks would look like another hand's.
 _FINEST_SPACING = 0.1, 0.28
+_MOST_HASTE = 2
 _FOR_A_LIKENESS = 80  # the strokes that a face claims, however few the painting has
 
 
@@ -49,8 +50,10 @@ def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Stud
     first = underpainting(medium, scene, painter.generator)
     passes, planned, done = [first], parts(medium, scene, attention, first.shape[1]), 0
     for part, own, count in planned:
+        # One close-up is refined for as long as the whole picture. Several each get less.
+        haste = 1 if part.window is None else min(len(planned) - 1, _MOST_HASTE)
         here = studio.part(done / medium.strokes, (done + count) / medium.strokes)
-        passes += _passes(replace(painter, medium=own), part, planned[0].scene, passes, count, here)
+        passes += _passes(replace(painter, medium=own, haste=haste), part, planned[0].scene, passes, count, here)
         done += count
     return passes
 

@@ -38,6 +38,7 @@ STEPS = {
 }
 _USUAL_PIXELS, _MOST_STEPS = 640**2, 8  # the second in times the usual
 _FEWEST_QUICK_STEPS = 0.5  # times the usual, for a larger view
+_GLAZE_COST = 1.6  # of a pixel, since each pass is drawn as a wash of its own
 # In `Canvas.units`: how far refining may take a stroke from where the artist put it.
 STYLE_LEASH = PerNumber(
     place=1.2, angle=0.8, length=1.2, width=0.4, bend=0.6, wave=0.3, swell=0.3,
@@ -78,6 +79,7 @@ class Painter:
     medium: Medium
     settings: PaintSettings
     generator: torch.Generator
+    haste: float = 1.0  # how many times less work than usual goes into refining a style
 
     @property
     def steps(self) -> int:
@@ -110,10 +112,8 @@ class Refinement:
         self._stage, self._dirdist = stage, painter.settings.dirdist
         self.strokes = torch.cat([each.strokes for each in stage.laid], 1)
         self.limits = constraints.bounds(medium, torch.cat([each.brush for each in stage.laid], 1))
-        self.subject, self.target = (
-            scene.within_mask(view.fitted(scene.subject), medium, view).contiguous(),
-            scene.target(medium, view),
-        )
+        subject = view.fitted(scene.subject).contiguous()
+        self.subject, self.target = scene.within_mask(subject, medium, view), scene.target(medium, view, subject)
         with torch.no_grad():
             under = scene.canvas(stage.earlier, medium, view).contiguous()
         self.weight = None if scene.importance is None else 1 + _IMPORTANCE_WEIGHT * view.fitted(scene.importance)
@@ -196,7 +196,8 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     leash = PerNumber(*(amount * (1 + medium.freedom) for amount in STYLE_LEASH))
     height, width = work.canvas.view.size
     fewest = _FEWEST_QUICK_STEPS if painter.settings.effort == "quick" else 1
-    steps = round(painter.steps * min(max(_USUAL_PIXELS / (height * width), fewest), _MOST_STEPS))
+    cost = height * width * (_GLAZE_COST if medium.compositor == "glaze" else 1)
+    steps = round(painter.steps * min(max(_USUAL_PIXELS / cost, fewest) / painter.haste, _MOST_STEPS))
     bounds, rate = work.leashed(leash, steps)
 
     def in_strips(rows: int) -> Tensor:

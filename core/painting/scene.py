@@ -67,9 +67,10 @@ class Scene:
         """A picture of one channel at points `[B, N, K, 2]`, as `[B, N, K]`."""
         return read(field, points, self.extent)[..., 0]
 
-    def target(self, medium: Medium, view: View) -> Tensor:
-        """What the painting should look like from a step back."""
-        target = self.within_mask(tones.in_key(view.fitted(self.subject), medium), medium, view)
+    def target(self, medium: Medium, view: View, fitted: Tensor | None = None) -> Tensor:
+        """What the painting should look like from a step back. `fitted` is the subject in this view, if at hand."""
+        fitted = view.fitted(self.subject) if fitted is None else fitted
+        target = self.within_mask(tones.in_key(fitted, medium), medium, view)
         if self.reserved is None:
             return target
         # A closing takes out the small darks, but leaves flat passages and outlines as they are, so they need no join.

@@ -3,6 +3,7 @@
 The nodes, the command line and the node reference are all generated from those fields.
 """
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -94,6 +95,7 @@ def parse_colour(text: str) -> Rgb:
     return min(red, 255) / 255, min(green, 255) / 255, min(blue, 255) / 255
 
 
+@functools.lru_cache(maxsize=64)  # a medium asks for its colours at every step
 def parse_palette(text: str) -> tuple[Rgb, ...]:
     """Read colours separated by commas, semicolons or white space. Three numbers in a row are one colour."""
     words = re.findall(r"""\w+\([^)]*\)|[^\s,;()\[\]"'“”‘’]+""", normalize("NFKC", text))
