@@ -1,9 +1,13 @@
-"""Faster equals of two layers in open_clip's models."""
+"""Faster forms of three layers in open_clip's models."""
 
 from typing import Any
 
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+from .frozen_linear import FrozenLinear
+
+_PERCEPTRON = ("c_fc", "c_proj")  # the names of a transformer block's two wide layers
 
 
 def speed_up(model: nn.Module) -> None:
@@ -14,6 +18,8 @@ def speed_up(model: nn.Module) -> None:
                 setattr(parent, name, _PatchEmbedding(layer))
             elif isinstance(layer, nn.MultiheadAttention) and layer.batch_first and layer.in_proj_weight is not None:
                 setattr(parent, name, _Attention(layer))
+            elif type(layer) is nn.Linear and name in _PERCEPTRON:
+                setattr(parent, name, FrozenLinear(layer.weight, layer.bias))
 
 
 class _PatchEmbedding(nn.Module):
@@ -34,11 +40,14 @@ class _Attention(nn.Module):
 
     def __init__(self, attention: nn.MultiheadAttention) -> None:
         super().__init__()
-        self.weight, self.bias, self.out = attention.in_proj_weight, attention.in_proj_bias, attention.out_proj
+        self.inputs = nn.ModuleList(
+            map(FrozenLinear, attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3))
+        )
+        self.out = FrozenLinear(attention.out_proj.weight, attention.out_proj.bias)
         self._heads = attention.num_heads
 
     def forward(self, *query_key_value: Tensor, attn_mask: Tensor | None = None, **_: Any) -> tuple[Tensor, None]:
-        projected = map(F.linear, query_key_value, self.weight.chunk(3), self.bias.chunk(3))
+        projected = (layer(x) for layer, x in zip(self.inputs, query_key_value, strict=True))
         query, key, value = (each.unflatten(2, (self._heads, -1)).transpose(1, 2) for each in projected)
         if attn_mask is not None and attn_mask.dim() == 3:  # one for each head of each text
             attn_mask = attn_mask.unflatten(0, (-1, self._heads))

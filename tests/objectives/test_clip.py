@@ -2,13 +2,15 @@
 
 import json
 
+import making
 import open_clip
 import pytest
 import torch
 from safetensors.torch import save_file
 
 from comfyui_atelier.core import AtelierError, Studio
-from comfyui_atelier.core.objectives.clip import load_clip
+from comfyui_atelier.core.objectives import frozen_linear
+from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 
 
 def shrunk(architecture, folder):
@@ -25,7 +27,8 @@ def shrunk(architecture, folder):
 
 
 @pytest.mark.parametrize("architecture", ["ViT-S-32-alt", "coca_ViT-B-32"])
-def test_a_model_sees_and_reads_as_in_open_clip(architecture, tmp_path, caplog):
+def test_a_model_sees_and_reads_as_in_open_clip(architecture, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(frozen_linear, "int8_is_faster", lambda: False)
     (name, theirs), studio, texts = shrunk(architecture, tmp_path), Studio("cpu", [tmp_path]), ["a hen", "sea"]
     studio.dtype = torch.float32
     caplog.clear()
@@ -46,6 +49,19 @@ def test_a_model_sees_and_reads_as_in_open_clip(architecture, tmp_path, caplog):
     again = load_clip(name, studio)
     assert torch.equal(again.read(texts), ours.read(texts)) and asked_for == ["image"]
     assert again.read(["a new prompt"]).isfinite().all() and asked_for == ["image", "text"]
+
+
+@pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="int8 is for x86")
+def test_in_int8_the_score_is_exact_and_the_gradient_nearly(cpu, monkeypatch):
+    cpu.dtype, found = torch.float32, []
+    clip, picture = load_clip(DEFAULT_MODEL, cpu), making.resize(making.photo(), (224, 224)).requires_grad_()
+    for int8 in (False, True):
+        monkeypatch.setattr(frozen_linear, "int8_is_faster", lambda int8=int8: int8)
+        seen = clip.see(picture)
+        found.append((seen, torch.autograd.grad(seen[:, ::7].sum(), picture)[0]))
+    (seen, exact), (seen_too, rounded) = found
+    torch.testing.assert_close(seen_too, seen)
+    assert 0 < (rounded - exact).norm() < 0.25 * exact.norm()
 
 
 def test_a_model_that_is_published_only_as_a_pickle_is_refused_before_its_download(tmp_path):
