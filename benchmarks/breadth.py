@@ -198,7 +198,7 @@ def headlines(data: Path, y: float) -> None:
 
 
 def run(data: Path, y: float, only: str = "") -> None:
-    """`only` is a pattern for the features' titles."""
+    """`only` is a pattern for the rows' names."""
     with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch), plug_in=STOPWATCH) as server:
         row("loading the pack", re.findall(r"([\d.]+) seconds: .*atelier", server.log)[0] + " s", "0.3 s")
         for name, size, patches in (("small", (240, 333), "patches/objects"), ("large", (1500, 2000), "photos/test")):
@@ -206,7 +206,7 @@ def run(data: Path, y: float, only: str = "") -> None:
             core.save_picture(picture, file)
             (server.input / name).symlink_to((data / patches).resolve())
             for title, feature in features(picture, file, Path(scratch), server.input / name).items():
-                if not re.search(only, title):
+                if not re.search(only, f"{title}, {name}"):
                     continue
                 if name == "small":  # loads models and kernels
                     feature.python()

@@ -1,5 +1,7 @@
-"""The imagination, against plain Gatys on the same objective and in the same precision."""
+"""The imagination, against release 0.1.0's and against plain Gatys."""
 
+import functools
+import statistics
 from pathlib import Path
 
 import torch
@@ -10,11 +12,14 @@ from comfyui_atelier import core
 from comfyui_atelier.core.imagination.colours import match_colours
 from comfyui_atelier.core.imagination.pyramid import pyramid_for
 from comfyui_atelier.core.imagination.transfer import objective, transfer
-from comfyui_atelier.core.objectives.style import Style, StyleLoss, load_vgg
+from comfyui_atelier.core.imaging.pictures import blur
+from comfyui_atelier.core.objectives.style import Style, StyleLoss, features, load_vgg
 
 CPU = core.Studio("cpu")
 # Subject and inspiration, among the test photographs. The steps were tuned on 4, 9, 13 and 23, so those are left out.
 PAIRS = ((0, 12), (6, 18), (10, 2), (16, 20))
+RELEASED = (22.9, 29.8, 24.8, 43.4)  # the % of the style distance that release 0.1.0 leaves of each, in bf16
+LAYERS = (0.5, 1.0, 1.0, 0.7)  # the weights of relu1_1 to relu4_1
 SIDE, EVALUATIONS = 256, 200
 TARGETS = {torch.bfloat16: 20, torch.float32: 60}  # in Y, for a 512² picture on defaults
 
@@ -38,10 +43,10 @@ def plain_gatys(loss: StyleLoss, subject: Tensor) -> list[float]:
 
 
 def against_gatys(subject: Tensor, inspiration: Tensor) -> str:
-    """Both methods run the same VGG, so the only difference is how they optimise."""
+    """Both are judged by the same loss on VGG itself, which plain Gatys follows throughout."""
     settings, size = core.ImagineSettings(), (SIDE, SIDE)
     styles = [Style(match_colours(inspiration, subject), 1.0)]
-    loss = objective(subject, styles, size, settings, CPU, rows=SIDE)
+    loss = objective(subject, styles, size, settings, CPU, load_vgg(CPU), rows=SIDE)
     theirs, losses = timed(lambda: plain_gatys(loss, subject))
     ours, picture = timed(lambda: transfer(subject, styles, pyramid_for(size, "normal"), settings, CPU))
     reached = float(loss(picture))
@@ -50,15 +55,35 @@ def against_gatys(subject: Tensor, inspiration: Tensor) -> str:
     return f"a loss of {reached:.3f}, {sooner} than plain Gatys, whose best is {min(losses):.3f}"
 
 
-def run(data: Path, y: float) -> None:
-    load_vgg(CPU)
-    small, large = photographs(data, SIDE), photographs(data)
+def gatys(data: Path, _: float) -> None:
+    small = photographs(data, SIDE)
     for subject, inspiration in PAIRS:
         row(f"{SIDE}², {subject} in the texture of {inspiration}", against_gatys(small[subject], small[inspiration]))
-    subject, inspiration = (large[number] for number in PAIRS[0])
+
+
+def style_distance_left(picture: Tensor, subject: Tensor, inspiration: Tensor) -> float:
+    """As a share of the subject's own, by VGG itself. It is release 0.1.0's style term, on the finished picture."""
+    with torch.no_grad():
+        pictures = blur(match_colours(inspiration, subject), 0.7), picture, subject
+        wanted, *found = (features(load_vgg(CPU), each, each.shape[2]).grams for each in pictures)
+    after, before = (
+        sum(w * (a - b).square().sum() / b.square().sum() for w, a, b in zip(LAYERS, grams, wanted, strict=True))
+        for grams in found
+    )
+    return float(after / before)
+
+
+def run(data: Path, y: float) -> None:
+    load_vgg(CPU)
+    every, times = photographs(data), []
+    for pair, released in zip(PAIRS, RELEASED, strict=True):
+        subject, inspiration = (every[number] for number in pair)
+        took, picture = timed(functools.partial(core.imagine, subject, inspiration, studio=CPU))
+        keep(f"imagination {pair[0]}", picture)
+        left = 100 * style_distance_left(picture, subject, inspiration)
+        at_most("the style distance left by {} in the texture of {}".format(*pair), left, released, "%")
+        times.append(took)
+    at_most("a 512² picture, `normal`", statistics.median(times) / y, TARGETS[CPU.dtype], "Y")
     took, picture = timed(lambda: core.imagine(subject, inspiration, core.ImagineSettings(effort="draft"), studio=CPU))
     keep("imagination draft", picture)
     row("a 512² picture, `draft`", f"{took / y:.3g} Y")
-    took, picture = timed(lambda: core.imagine(subject, inspiration, studio=CPU))
-    keep("imagination normal", picture)
-    at_most("a 512² picture, `normal`", took / y, TARGETS[CPU.dtype], "Y")

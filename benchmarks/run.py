@@ -40,6 +40,7 @@ SECTIONS = {
     "pictures": collage.pictures,
     "evolution": collage.evolution,
     "imagination": imagination.run,
+    "gatys": imagination.gatys,
     "editor": editor.run,
     "plotter": exports.plotter,
     "psd": exports.psd,

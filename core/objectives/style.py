@@ -1,19 +1,24 @@
-"""Gatys's content and style losses, on VGG16."""
+"""Gatys's content and style losses, on VGG16 or on a slim copy of it."""
 
+import functools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from safetensors import safe_open
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from ..imaging.pictures import per_channel
 from ..imaging.strips import in_strips
+from ..runtime.jobs import job
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
 
 VGG = "vgg16.tv_in1k"
+SLIM_WEIGHTS = Path(__file__).with_name("slim_vgg.safetensors")  # from benchmarks/build_slim_vgg.py
 # Index in torchvision's `features`, and output channels, up to conv4_1.
 _CONVOLUTIONS = {0: 64, 2: 64, 5: 128, 7: 128, 10: 256, 12: 256, 14: 256, 17: 512}
 _POOL_AFTER = (2, 7, 14)
@@ -21,6 +26,9 @@ _STYLE = {0: 0.5, 5: 1.0, 10: 1.0, 17: 0.7}  # relu1_1 to relu4_1, and their wei
 HALO = 48  # rows of context around a strip: relu4_1's reach, rounded up to its stride
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 _SMOOTHNESS_WEIGHT = 20  # against pixel noise, which VGG barely sees
+# A Gram matrix's first eigenvector, which is about the mean feature, makes the loss far steeper than all the rest do.
+# Errors along it count by this share, and the whole counts for more to make up.
+_FIRST_AXIS_SHARE, _MAKING_UP = 0.3, 2.2
 
 
 class Vgg(nn.Module):
@@ -33,6 +41,7 @@ class Vgg(nn.Module):
                 for index, before, after in zip(_CONVOLUTIONS, (3, *widths), widths, strict=False)
             }
         )
+        self.adapters = nn.ParameterList()  # a slim copy's: for each style layer, from its channels to VGG's
 
     def forward(self, picture: Tensor) -> list[Tensor]:
         x = (picture - per_channel(_MEAN, picture)) / per_channel(_DEVIATION, picture)
@@ -58,6 +67,17 @@ def load_vgg(studio: Studio) -> Vgg:
         return vgg.requires_grad_(False).to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     return studio.model(VGG, build)
+
+
+@functools.lru_cache(maxsize=2)
+@job
+def load_slim_vgg(device: torch.device, dtype: torch.dtype) -> Vgg:
+    """It ships with Atelier, and takes about a quarter of VGG's time."""
+    tensors = load_file(SLIM_WEIGHTS)
+    slim = Vgg([len(tensors[f"features.{index}.bias"]) for index in _CONVOLUTIONS])
+    slim.adapters.extend(tensors[f"adapters.{number}"] for number in range(len(_STYLE)))
+    slim.load_state_dict(tensors, assign=True)
+    return slim.requires_grad_(False).to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 class Features(NamedTuple):
@@ -111,20 +131,39 @@ class StyleLoss:
     def __init__(self, vgg: Vgg, subject: Tensor, styles: Sequence[Style], strength: float, rows: int) -> None:
         self._vgg, self._strength, self._rows = vgg, strength, rows
         with torch.no_grad():
-            self._content = features(vgg, subject, rows).content.float()
             total = sum(weight for _, weight in styles)
             each = [[g * (weight / total) for g in features(vgg, p, rows).grams] for p, weight in styles]
             self._grams = [torch.stack(layer).sum(0) for layer in zip(*each, strict=True)]
-            # Each layer counts by its relative error, so that any inspiration pulls about as hard.
-            self._weights = [w / (g.square().sum() + 1) for w, g in zip(_STYLE.values(), self._grams, strict=True)]
-            self._content_weight = 1 / (self._content.square().mean() + 1)
+            adapters = [each.float() for each in vgg.adapters] or [None] * len(_STYLE)
+            self._metrics = list(map(_metric, self._grams, adapters, _STYLE.values()))
+            self._content = features(vgg, subject, rows).content
+            self._content_metric = None if (last := adapters[-1]) is None else last.T @ last / len(last)
+            self._content_weight = 1 / (self._mean_square(self._content) + 1)
 
     def __call__(self, picture: Tensor) -> Tensor:
         grams, content = features(self._vgg, picture, self._rows)
-        pairs = zip(grams, self._grams, self._weights, strict=True)
-        style = torch.stack([(gram - wanted).square().sum() * weight for gram, wanted, weight in pairs]).sum()
-        likeness = F.mse_loss(content.float(), self._content) * self._content_weight
+        errors = ((gram - wanted) @ each for gram, wanted, each in zip(grams, self._grams, self._metrics, strict=True))
+        style = torch.stack([(error * error.T).sum() for error in errors]).sum()
+        likeness = self._mean_square(content - self._content) * self._content_weight
         return self._strength * style + likeness + _SMOOTHNESS_WEIGHT * _total_variation(picture)
+
+    def _mean_square(self, maps: Tensor) -> Tensor:
+        """Over VGG's own channels."""
+        if self._content_metric is None:
+            return maps.float().square().mean()
+        return (_Gram.apply(maps, maps[0, 0].numel()) * self._content_metric).sum()
+
+
+def _metric(wanted: Tensor, adapter: Tensor | None, weight: float) -> Tensor:
+    """The matrix M with which an error E in a Gram matrix costs the trace of EMEM."""
+    gram = wanted if adapter is None else adapter @ wanted @ adapter.T
+    axis = torch.ones_like(gram[0])
+    for _ in range(4):
+        axis = F.normalize(gram @ axis, dim=0)
+    metric = torch.eye(len(gram), device=gram.device) - (1 - _FIRST_AXIS_SHARE) * torch.outer(axis, axis)
+    # Each layer counts by its relative error, so that any inspiration pulls about as hard.
+    metric *= (_MAKING_UP * weight / (gram.square().sum() + 1)).sqrt()
+    return metric if adapter is None else adapter.T @ metric @ adapter
 
 
 def _total_variation(picture: Tensor) -> Tensor:

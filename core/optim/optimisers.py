@@ -102,6 +102,10 @@ class Lbfgs(Optimiser):
         self._step.lerp_(step, valid)
         self._gradient.lerp_(gradient, valid)
 
+    def change_loss(self) -> None:
+        """Go on with a like loss. The curvature is kept, and none is inferred from the leap between the two."""
+        self._step.zero_()
+
     def _remember(self, change: Tensor) -> None:
         """Replace the oldest pair. One that doesn't curve upwards leaves a blank."""
         curvature, row = self._step @ change, self._oldest

@@ -15,8 +15,9 @@ from comfyui_atelier.core import (
     paint,
 )
 from comfyui_atelier.core.artwork import Stroke
+from comfyui_atelier.core.imagination import pyramid
 from comfyui_atelier.core.imaging.pictures import from_image
-from comfyui_atelier.core.objectives.style import StyleLoss, load_vgg
+from comfyui_atelier.core.objectives.style import StyleLoss, features, load_vgg
 
 SUBJECT = making.photo("coffee")
 
@@ -47,6 +48,21 @@ def test_the_texture_arrives_and_survives_into_the_strokes(imagined):
                 paint(picture, artist, PaintSettings(strokes=800, effort="instant")).layers[0].strokes[:, Stroke.ANGLE]
             )
             assert (angles - degrees * torch.pi / 180).sin().abs().mean() > 0.8
+
+
+def test_a_draft_needs_no_download_and_vgg_mends_what_its_copy_leaves(imagined, cpu, monkeypatch):
+    vgg, gravel = load_vgg(cpu), making.resize(making.photo("gravel"), SUBJECT.shape[2:])
+
+    def style_distance(picture):
+        pairs = zip(*(features(vgg, each, 128).grams for each in (picture, gravel)), strict=True)
+        return sum((own - wanted).square().sum() / wanted.square().sum() for own, wanted in pairs)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cpu, "model", None)
+        slim = imagined(gravel, colour="inspiration")
+    monkeypatch.setitem(pyramid.REAL_STEPS, "draft", 12)
+    mixed = imagined(gravel, colour="inspiration")
+    assert style_distance(mixed) < style_distance(slim) < 0.5 * style_distance(SUBJECT)
 
 
 def test_strength_and_weights(imagined):
