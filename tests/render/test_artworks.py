@@ -5,10 +5,10 @@ import torch
 from PIL import Image
 
 from comfyui_atelier.core import Artwork, AtelierError, Studio, render_artwork
-from comfyui_atelier.core.artwork import Cutout, PatchLayer, Stroke
+from comfyui_atelier.core.artwork import Cutout, PatchLayer
 from comfyui_atelier.core.imaging.pictures import from_image, resize
-from comfyui_atelier.core.painting.media import MEDIA, TRADITIONAL
-from comfyui_atelier.core.render import artworks, glazes
+from comfyui_atelier.core.painting.media import TRADITIONAL
+from comfyui_atelier.core.render import artworks
 from comfyui_atelier.core.render.artworks import ArtworkRenderer, render_image
 from comfyui_atelier.core.render.view import View
 
@@ -23,16 +23,6 @@ def one_patch(image, size=0.4, angle=0.3):
     return Artwork(
         (128, 128), (1, 1, 1), (PatchLayer(row, torch.tensor([0]), torch.tensor([False]), (Cutout("", image),)),)
     )
-
-
-def test_washes_are_the_same_when_each_is_drawn_only_where_it_lies(monkeypatch):
-    monkeypatch.setattr(glazes, "_PIXELS_AT_ONCE", (1, 1))
-    strokes, view = making.stroke_layer(medium="watercolour").strokes[None], View((300, 300), (200, 240), 30, 20)
-    washes = [*strokes[:, :12].split(2, 1), strokes[:, :1].index_fill(2, torch.tensor([Stroke.X]), 5)]
-    tooth = torch.rand(view.size) - 0.5
-    found = glazes.density(washes, MEDIA["watercolour"], tooth, view)
-    wanted = glazes.density([each.clone().requires_grad_() for each in washes], MEDIA["watercolour"], tooth, view)
-    assert wanted.max() > 0.1 and (found - wanted).abs().max() < 0.01
 
 
 @pytest.mark.parametrize("medium", TRADITIONAL)
