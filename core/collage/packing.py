@@ -40,9 +40,10 @@ _FOR_FEATURES = 0.65  # one size smaller than the rest is kept for features
 _ALWAYS_LAID = 600  # pieces, even after a stop: they take a second or two, and fewer make no picture
 _AT_ONCE = 6  # places taken from one survey
 # Gains and prices, in squared error for each pixel.
-_GAP, _GAP_AT_OUTLINE = 0.045, 0.1
+_SPILL, _GAP, _GAP_AT_OUTLINE = 0.35, 0.045, 0.1
 _HIDING, _BURYING = 0.024, 0.9  # covering a piece at all, and covering one that has little left to show
 _REUSE, _TWIN, _ALONG_FORMS = 0.006, 0.006, 0.008
+_MUDDY = 5.0  # how much more it costs to darken a yellow, which the eye then takes for olive
 _CALM_FROM = 0.6  # the weight from which a cut-out's own texture counts against it
 _PATIENCE, _PARDON = 25, 3  # packing ends after so many places gain nothing; each success forgives a few
 _FEATURE, _RESERVE = 0.6, 1.3  # the focus that marks a feature, and how much more of a cut-out those may use
@@ -59,6 +60,21 @@ class Packing(NamedTuple):
     sources: Tensor
     others: Tensor
     other_sources: Tensor
+
+
+class Poses(NamedTuple):
+    centres: Tensor
+    sizes: Tensor
+    angles: Tensor
+
+
+class Trial(NamedTuple):
+    """How each cut-out does in each pose, as tables `[tries, S]`."""
+
+    poses: Poses
+    score: Tensor
+    outline: Tensor  # what its outline alone gains, for each pixel of its thumbnail
+    light: Tensor
 
 
 class Packer:
@@ -86,12 +102,15 @@ class Packer:
         self._room = zoom**2 * math.prod(self._whole) * float(whole.alpha.mean())
         self._weight, self._inside = guide.weight[0, 0], guide.alpha[0, 0]
         near_outline = (4 * (1 - blur(guide.alpha, 2.5))).clamp(0, 1)[0, 0]
-        self._gap = self._inside * (_GAP + _GAP_AT_OUTLINE * near_outline) * self._weight.sqrt()
+        self._gap = self._inside * (_GAP + _GAP_AT_OUTLINE * near_outline) * self._weight.sqrt() * layer.role.outline
         forms = torch.cat([guide.colour * guide.alpha, 2 * guide.alpha], 1)
         self._flow = orientation(direction_field(forms, max(self._size) / 25), 1e-6).doubled[0]
         self._flow = self._flow + torch.tensor([layer.role.level, 0])[:, None, None]
         self._colours = self._cutouts.colour * self._hues * self._cutouts.alpha[:, None]
         self._powers = (self._cutouts.colour * self._colours * self._hues).sum(1)
+
+        red, green, blue = self._cutouts.mean.T
+        self._muddy = _MUDDY * (2 * (green - blue) - (red - green).abs()).clamp(0, 1)
 
         variety = sampler.settings.variety**layer.role.variety
         steps = max(round(2 * math.log2(variety)), 0)
@@ -112,7 +131,7 @@ class Packer:
         There are `count` of them, or unless `exactly` as few as still gain anything. A stop may leave fewer.
         """
         picture, cover = (resize(resize(each.cpu(), self._whole)[self._box], self._size) for each in (picture, cover))
-        self._cover = cover[0, 0].clone()
+        self._cover, self._exactly = cover[0, 0].clone(), exactly
         seen = opponent(picture)[0] * self._hues[..., None]
         self._error = self._cover * self._weight * (seen - self._target).square().sum(0)
         self._owner = torch.full(self._size, count)  # the piece that shows at each pixel
@@ -137,7 +156,9 @@ class Packer:
             ):
                 studio.report(done / count, note="packing")
                 worth, weight = self._worth(under, 1 - done / end)
-                for place, level in self._survey(worth, under, min(_AT_ONCE, end - done)):
+                if not (places := self._survey(worth, under, min(_AT_ONCE, end - done))):
+                    break
+                for place, level in places:
                     forced = failures >= _PATIENCE
                     patch = self._place(done, place, self._radii[level], worth, weight, under, forced)
                     if patch is None:
@@ -151,7 +172,7 @@ class Packer:
     def _worth(self, under: bool, left: float) -> tuple[Tensor, Tensor]:
         """What covering each pixel with black would gain, and how much a better colour would count there."""
         bare = 1 - self._cover
-        spill = self._role.spill * (1 - self._inside) * (1 - 0.7 * self._cover)
+        spill = _SPILL * self._role.outline**0.6 * (1 - self._inside) * (1 - 0.7 * self._cover)
         if under:
             weight = self._weight * bare
             return bare * (4 * self._gap) - spill - weight * self._target.square().sum(0), weight
@@ -205,15 +226,9 @@ class Packer:
         shuffled = torch.randperm(len(self._colours), generator=self._rng)
         left = shuffled[self._uses[shuffled] < (self._sampler.settings.repeats or math.inf)]
         some = (left if len(left) else shuffled)[:_MOST_CUTOUTS]  # resumed patches may have used more than their share
-        centres, sizes, angles = self._poses(place, radius, some)
-        poses, pixel_area = torch.polar(sizes, angles), (2 * sizes[:, None] / COARSE) ** 2
         maps = torch.cat([worth[None], weight[None], weight * self._target])
-        seen = self._read(maps, centres[:, None] + poses[:, None] * self._points)
-
-        flow = torch.complex(*self._flow[:, int(place.imag), int(place.real)]) * (-2j * angles).exp()
-        along = torch.view_as_real(flow) @ self._cutouts.axis[some].T
-        outline, gain, light = self._gains(seen, some, self._prices(row, place, radius)[some] - _ALONG_FORMS * along)
-        score = (gain * pixel_area).double() - self._bars(place, radius, sizes, some)
+        (centres, sizes, angles), score, outline, light = self._search(row, place, radius, some, maps)
+        poses, pixel_area = torch.polar(sizes, angles), (2 * sizes[:, None] / COARSE) ** 2
         pose, choice = divmod(int(score.argmax()), len(some))
         if not (forced or under) and outline[pose, choice] * pixel_area[pose] < _LEAST_GAIN * self._radii[-2] ** 2:
             return None
@@ -234,19 +249,30 @@ class Packer:
         patches[:, Patch.SATURATION] = 1
         return patches
 
+    def _search(self, row: int, place: complex, radius: float, some: Tensor, maps: Tensor) -> Trial:
+        return self._trial(self._poses(place, radius, some), row, place, radius, some, maps)
+
+    def _trial(self, poses: Poses, row: int, place: complex, radius: float, some: Tensor, maps: Tensor) -> Trial:
+        centres, sizes, angles = poses
+        seen = self._read(maps, centres[:, None] + torch.polar(sizes, angles)[:, None] * self._points)
+        flow = torch.complex(*self._flow[:, int(place.imag), int(place.real)]) * (-2j * angles).exp()
+        along = torch.view_as_real(flow) @ self._cutouts.axis[some].T
+        outline, gain, light = self._gains(seen, some, self._prices(row, place, radius)[some] - _ALONG_FORMS * along)
+        score = (gain * (2 * sizes[:, None] / COARSE) ** 2).double() - self._bars(place, radius, sizes, some)
+        return Trial(poses, score, outline, light)
+
     def _tints(self, wanted: Tensor, sources: Tensor, light: Tensor) -> Tensor:
         free = (wanted / self._cutouts.mean[sources].clamp(min=0.02)).clamp(*self._constraints.tints())
         return light + self._constraints.hue_freedom * (free - light) * (not self._constraints.keeps_hue)
 
-    def _poses(self, place: complex, radius: float, some: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The centres, sizes and angles to try."""
+    def _poses(self, place: complex, radius: float, some: Tensor) -> Poses:
         tries = torch.arange(_ANGLES * len(_LENGTHS))
         turn, far, around, longer = torch.rand(4, len(tries), generator=self._rng)
         sizes = radius * torch.tensor(_LENGTHS).repeat_interleave(_ANGLES) * (0.9 + 0.2 * longer)
         if self._natural_sizes is not None:
             sizes = self._natural_sizes[some[tries % len(some)]]
         angles = (2 * (tries % _ANGLES + turn) / _ANGLES - 1) * self._sampler.tilt
-        return place + torch.polar(_WANDER * radius * far, math.tau * around), sizes, angles
+        return Poses(place + torch.polar(_WANDER * radius * far, math.tau * around), sizes, angles)
 
     def _gains(self, seen: Tensor, some: Tensor, price: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """`[tries, S]`: what each outline gains in one ideal colour, what the cut-out itself gains, and its light."""
@@ -262,7 +288,8 @@ class Packer:
             + self._role.calm
             * texture
             * (1 - _CALM_FROM * unweighted).clamp(min=0)  # skin must be calm for an eye to show
-            + (price + self._role.reshading * light.log().square()) * unweighted.clamp(max=1)
+            + (price + self._role.reshading * light.log().square() * (1 + self._muddy[some] * (light < 1)))
+            * unweighted.clamp(max=1)
         )
         outline = worth @ alpha.T + ideal
         # It counts only against the others on offer, or a colour that the library lacks would be left bare.
@@ -271,7 +298,8 @@ class Packer:
     def _bars(self, place: complex, radius: float, sizes: Tensor, some: Tensor) -> Tensor:
         """`[tries, S]`: penalties that outweigh any gain. If every choice breaks a rule, the least strict gives way."""
         # The last uses of a cut-out are kept for features, which are laid late and need the best.
-        allowance = _RESERVE if self._guide.focus[0, 0, int(place.imag), int(place.real)] > _FEATURE / 2 else 1
+        on_a_feature = self._guide.focus[0, 0, int(place.imag), int(place.real)] > _FEATURE / 2
+        allowance = max(_RESERVE * float(on_a_feature), self._role.allowance)
         place += self._corner
         point = torch.tensor([place.real, place.imag], device=self._sampler.rng.device) / self._scale
         too_common, out_of_region = (

@@ -12,8 +12,8 @@ from PIL import Image, ImageDraw, ImageFont
 from comfyui_atelier.core import AtelierError, CollageSettings, Library, LibrarySettings, make_collage, render_artwork
 from comfyui_atelier.core.artwork import Patch
 from comfyui_atelier.core.collage.guides import pictures
+from comfyui_atelier.core.collage.guides.heads import heads_in
 from comfyui_atelier.core.collage.guides.layers import flattened
-from comfyui_atelier.core.collage.guides.portraits import heads_in
 from comfyui_atelier.core.collage.guides.staging import staged
 from comfyui_atelier.core.collage.thumbnails import thumbnails
 from comfyui_atelier.core.imaging.pictures import from_image, luma, pixel_places

@@ -20,11 +20,12 @@ from ..thumbnails import thumbnails
 from . import figures, pictures, scenes
 from .grounds import GROUNDS, ground_for, mean_colour
 from .guide import Guide, opponent
+from .heads import heads_in
 from .layers import BACKDROP, FIGURE, GROUP, PICTURE, PROPS, Layer, flattened
-from .portraits import heads_in
 from .reading import COLOURS, Reading, Thing, read
 from .sketch import sketch
-from .staging import staged
+from .staging import scenery, staged
+from .surroundings import scenery_around
 from .torn import mount, torn_ground
 
 _TARGET_SIDE = 768  # px at which a target is staged, so that a small subject keeps its detail
@@ -97,7 +98,9 @@ class GuideChooser:
         elif apart and (subject := pictures.subject_of(guide.colour, heads, studio)):
             guide, self._surroundings = subject, guide.colour
         _filled(guide.alpha)
-        layers = staged(guide, heads, thumbnails(task.cutouts).mean)
+        layers = staged(guide, heads, paints := thumbnails(task.cutouts).mean)
+        if self._surroundings is not None and (alpha := scenery_around(guide.alpha, self._surroundings)) is not None:
+            layers = scenery(Guide.of(self._surroundings, alpha), paints), *layers
         if task.how.blend == "paper" and given.target is not None:
             return layers
         return (Layer(flattened(layers), FIGURE if given.target is None else PICTURE),)  # other blends hide nothing

@@ -22,9 +22,10 @@ class Role(NamedTuple):
     variety: float = 1.0  # the power of the setting of that name
     reshading: float = 0.03  # the price of making a cut-out lighter or darker
     reuse: float = 1.0  # the price of using one often
+    allowance: float = 1.0  # how many times its fair share a cut-out may have
     hue: float = 1.4  # how much it counts beside tone, which can still be mended after a cut-out is chosen
     darkest: float = 0.0  # the least brightness of a cut-out, where the settings allow less
-    spill: float = 0.35  # the price of a pixel outside the outline
+    outline: float = 1.0  # how much gaps count beside colour, and to a lesser degree spilling
     underneath: float = 0.13  # the share of pieces that go under the others, to close gaps
     fixed: bool = False  # whether its pieces are too small for the optimiser to see, and stay as they are packed
 
@@ -34,8 +35,10 @@ FIGURE, GROUP, PROPS = Role(560, 0.7, reuse=0.2), Role(950, 0.7, reuse=0.2), Rol
 # It must not compete with what is in front, and a disc in a sky would be taken for a sun.
 BACKDROP = Role(220, calm=6.0, level=3.0, reuse=0.2)
 PICTURE = Role(950, 0.38, calm=0.5, reshading=0.04, darkest=0.45, underneath=0.09)
-HEAD = Role(600, 0.38, calm=2.0, variety=0.65, reshading=0.015, reuse=0.4, underneath=0.08)
-FEATURE = Role(1, 0, calm=1.0, variety=0.4, underneath=0, reshading=0.005, reuse=0.1, spill=0.25, fixed=True)
+SCENERY = PICTURE._replace(to_fill=380, calm=1.0, variety=0.7)
+FUR = Role(600, 0.38, calm=2.0, variety=0.65, reshading=0.025, reuse=0.4, allowance=1.2, underneath=0.08)
+SKIN = Role(330, 0.45, calm=4.0, variety=0.45, reshading=0.06, reuse=0.3, allowance=1.3, underneath=0.1)
+FEATURE = Role(1, 0, calm=1.0, underneath=0, reshading=0.005, reuse=0.1, fixed=True)
 
 
 class Layer(NamedTuple):

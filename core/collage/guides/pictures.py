@@ -26,7 +26,7 @@ from ...runtime.errors import Unavailable
 from ...runtime.studio import Studio
 from ..library.cutouts import flooded, spread
 from .guide import Guide, mean_within
-from .surroundings import apart_from_surroundings
+from .surroundings import apart_from_surroundings, trimmed
 
 _LEAST_SUBJECT, _MOST_SUBJECT = 0.012, 0.93  # of the picture
 _SURROUNDINGS_SIDE = 384  # px at which their sharpness is judged
@@ -60,6 +60,8 @@ def subject_of(picture: Tensor, heads: Sequence[Head], studio: Studio | None) ->
     if alpha is None or alpha.mean() < _LEAST_SUBJECT:
         alpha = apart_from_surroundings(shrink(picture, _SURROUNDINGS_SIDE), known)
         alpha = None if alpha is None else resize(alpha, size_of(picture))
+    else:
+        alpha = trimmed(alpha, picture, known)
     if alpha is None or alpha.mean() > _MOST_SUBJECT:
         return None
     # Its edge is mixed with the surroundings, and would be drawn as a pale line.

@@ -9,8 +9,9 @@ import torch.nn.functional as F
 from scipy import ndimage
 from torch import Tensor
 
-from ...imaging.pictures import blur, luma, resize, shrink, size_of
+from ...imaging.pictures import Size, blur, luma, resize, shrink, size_of, with_long_side
 from .guide import mean_within, opponent
+from .torn import like_areas
 
 _SIDE = 256  # px at which they are found
 _DETAIL, _SLOPE = 0.022, 0.02  # the most fine detail that they have, and the most change from one px to the next
@@ -21,6 +22,14 @@ _LEAST_BORDER = 0.12  # the share of the border that one stretch of them must re
 _WASH = 0.04  # σ of the paper's colour, as a share of the long side
 _NEAR, _GENTLE = 0.12, 0.2  # how far they may be from that colour, and from one even gradient
 _LEAST, _MOST = 0.12, 0.97  # of the picture. With less there is no ground to speak of, and with more no subject.
+_HALO, _SAME, _HALO_SLOPE = 18, 0.075, 0.014  # px that one is wide at most; how near their colour it is; as above
+_LEAST_LEFT = 0.55  # of a subject, without its halo
+_SMALL, _LEAST_SCENERY, _MOST_SCENERY = 0.09, 0.03, 0.45  # of the picture: a subject; one stretch of scenery; all of it
+_TEXTURED, _CLEAR, _TOUCHING = (
+    0.012,
+    4,
+    0.12,
+)  # its least detail; px around the subject, and how much of that it may have
 _CRUMB = 0.04  # of the subject's largest part: anything smaller, alone in them, is left out
 
 
@@ -48,8 +57,53 @@ def apart_from_surroundings(picture: Tensor, kept: Tensor) -> Tensor | None:
     subject = sizes[parts] > _CRUMB * sizes.max()
     if not _LEAST < 1 - subject.mean() < _MOST:
         return None
-    alpha = blur(resize(torch.from_numpy(subject).float()[None, None], size_of(picture)), 1.0)
-    return (3 * alpha - 1).clamp(0, 1)
+    return _as_alpha(subject, size_of(picture))
+
+
+def trimmed(alpha: Tensor, picture: Tensor, heads: Tensor) -> Tensor:
+    """A subject's alpha, less the smooth surroundings that it took in. They would be drawn as a halo."""
+    small = shrink(picture, _SIDE)
+    inside, head = (resize(each, size_of(small))[0, 0].numpy() > 0.5 for each in (alpha, heads))
+    depth = ndimage.distance_transform_edt(head)  # a head's own mask is only rough
+    if min(inside.shape) < 4 * _FRAME or inside.all():
+        return alpha
+    outside = torch.from_numpy(~inside).float()[None, None]
+    slope = torch.cat(torch.gradient(opponent(blur(small, 0.8)), dim=(2, 3)), 1).norm(dim=1)[0].numpy()
+    alike = (_miss(small, mean_within(small, outside, _HALO / 2)) < _SAME) & (depth <= depth.max() / 2)
+    shed = ndimage.binary_dilation(~inside, iterations=_HALO, mask=alike & (slope < _HALO_SLOPE))
+    shed = ndimage.binary_dilation(shed, iterations=2, mask=alike) & inside
+    left = ndimage.binary_opening(inside & ~shed) | (inside & ~ndimage.binary_dilation(shed | alike, iterations=1))
+    parts, _ = ndimage.label(left, np.ones((3, 3)))
+    sizes = np.bincount(parts.ravel(), left.ravel())
+    left = sizes[parts] > _CRUMB * sizes.max()
+    if left.sum() < _LEAST_LEFT * inside.sum():  # then it is the subject that is as smooth as they are
+        return alpha
+    return _as_alpha(left, size_of(alpha))
+
+
+def scenery_around(subject: Tensor, picture: Tensor) -> Tensor | None:
+    """The alpha of the most textured areas that keep clear of a small subject, such as trees and rocks.
+
+    On its own, such a subject would leave a collage nearly all paper, with no cut-out large enough to name.
+    """
+    small = shrink(picture, _SIDE)
+    if subject.mean() > _SMALL or min(size_of(small)) < 4 * _FRAME:
+        return None
+    tone, plan = luma(small), with_long_side(size_of(small), _SIDE // 2)
+    texture = resize((tone - blur(tone, 1.5)).abs() / (blur(tone, 3.0) + 0.35), plan)[0, 0].numpy()
+    near = ndimage.binary_dilation(resize(subject, plan)[0, 0].numpy() > 0.3, iterations=_CLEAR)
+    chosen = np.zeros(plan, bool)
+    for area in sorted(like_areas(resize(small, plan)), key=lambda area: -np.median(texture[area])):
+        clear = (area & near).sum() < _TOUCHING * near.sum()
+        if clear and np.median(texture[area]) > _TEXTURED and (chosen | area).mean() < _MOST_SCENERY:
+            chosen |= area & ~near
+    parts, _ = ndimage.label(chosen)
+    chosen &= np.bincount(parts.ravel())[parts] > _LEAST_SCENERY * chosen.size
+    return _as_alpha(chosen, size_of(subject)) if chosen.any() else None
+
+
+def _as_alpha(mask: np.ndarray, size: Size) -> Tensor:
+    return (3 * blur(resize(torch.from_numpy(mask).float()[None, None], size), 1.0) - 1).clamp(0, 1)
 
 
 def _out_of_focus(picture: Tensor, plain: np.ndarray, free: np.ndarray) -> np.ndarray:

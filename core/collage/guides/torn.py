@@ -24,7 +24,8 @@ _SMOOTH, _STRAIGHT = 2.0, 1.6  # px: the σ under which shapes are lost, and how
 _LEAST, _MOST_SHEETS, _OUTSET = 0.004, 26, 8  # a sheet's share of the canvas; px that sheets go on past its edge
 _WASHES = (0.02, 0.15)  # the σ of the two that a sheet's colour is mixed from, as shares of the long side
 _BLACK, _LIFT = 0.08, 0.35  # what black is raised to, and how much the middle tones are
-_COLOURFUL, _VIVID = 0.12, (1.1, 1.9)  # the mean chroma that is aimed at, and the range of the gain
+_COLOURFUL, _VIVID = 0.12, (0.95, 1.6)  # the mean chroma that is aimed at, and the range of the gain
+_CLEAN = 0.07  # the chroma that is added to a drab colour, which as paint would be mud
 _COOL, _WARM = (-0.045, 0.01, 0.06), (0.035, 0.0, -0.06)
 _APART, _WORTH_IT = 0.3, 0.05  # how far the ground should be from the subject's edge; the least share to be gained
 _DARKER, _LIGHTER = 0.76, 0.15
@@ -42,7 +43,7 @@ def torn_ground(picture: Tensor, subject: Guide, rng: np.random.Generator) -> Im
     subject = Guide(*(resize(part, small) for part in subject))
     colour = _set_off(_as_paint(_behind(resize(picture, small), subject.alpha)), subject)
     ground = Image.new("RGB", size[::-1])
-    for number, area in enumerate(_areas(colour)):
+    for number, area in enumerate(like_areas(colour)):
         own = torch.from_numpy(area).float()[None, None] + 1e-4
         near, far = (mean_within(colour, own, share * _SIDE) for share in _WASHES)
         wash = torch.lerp(near, far, 0.4)
@@ -91,10 +92,12 @@ def _as_paint(colour: Tensor) -> Tensor:
     vivid = (_COLOURFUL / (opponent(chroma).norm(dim=1).mean() + 1e-3)).clamp(*_VIVID)
     tinge = torch.lerp(per_channel(_COOL, tone), per_channel(_WARM, tone), (2.5 * tone - 0.6).clamp(0, 1))
     grey = (1 - 8 * opponent(chroma).norm(dim=1, keepdim=True)).clamp(min=0)
-    return tone + (1 - tone) ** 2 * (_BLACK + _LIFT * tone) + vivid * chroma + grey * tinge
+    chroma = vivid * chroma + grey * tinge
+    chroma = chroma * (1 + _CLEAN / (opponent(chroma).norm(dim=1, keepdim=True) + _CLEAN))
+    return tone + (1 - tone) ** 2 * (_BLACK + _LIFT * tone) + chroma
 
 
-def _areas(colour: Tensor) -> list[np.ndarray]:
+def like_areas(colour: Tensor) -> list[np.ndarray]:
     """Connected areas of like colour. One that surrounds another comes before it."""
     seen = opponent(blur(colour, 1.0))[0].permute(1, 2, 0).numpy()
     samples = seen.reshape(-1, 3)[:: max(seen.size // 3 // 500, 1)]

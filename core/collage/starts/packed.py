@@ -7,6 +7,7 @@ from ...artwork import Patch
 from ...objectives.critic import Critic
 from ...runtime.studio import Studio
 from ..choice import critics_choice
+from ..fitting import Fitter
 from ..generator import CollageGenerator
 from ..guides.layers import Layer
 from ..packing import Packer, Packing
@@ -36,7 +37,9 @@ def packed_start(
         if not (wanted := round(task.needs[level] / sum(task.needs[at] for at in levels[number:]) * (total - done))):
             continue
         guide = guide._replace(colour=1 - guide.colour) if task.how.invert else guide
-        packer = Packer(generator.sampler, generator.constraints, Layer(guide, role), level, rng)
+        packer = (Fitter if role.fixed else Packer)(
+            generator.sampler, generator.constraints, Layer(guide, role), level, rng
+        )
         part = studio.part(done / total, (done + wanted) / total)
         new = packer.pack(wanted, bool(count), picture, cover, whole, part)
         for table in (new.patches, new.others):
