@@ -9,6 +9,8 @@ from judge import Judge
 from measuring import at_least, at_most, keep, photographs, row, timed
 
 from comfyui_atelier import core
+from comfyui_atelier.core.imaging.pictures import from_image, resize
+from comfyui_atelier.core.imaging.samples import sample
 
 CPU = core.Studio("cpu")
 SEEDS = range(3)
@@ -79,6 +81,20 @@ def pictures(data: Path, y: float) -> None:
     row("how much of a patch shows, lower quartile", spread(visibility), "0.55", statistics.mean(visibility) >= 0.55)
     row("SSIM from afar", spread(from_afar), "0.8", statistics.mean(from_afar) >= 0.8)
     at_most("a collage of a picture", statistics.median(times), 20, "Y")
+
+
+def matching(data: Path, _: float, steps: int = 150) -> None:
+    """What evolution gains towards a picture, where a step is cheap and the score has no noise."""
+    cutouts, target = library(data, "animals"), resize(from_image(sample("coffee")), (160, 240))
+    arms = {
+        f"one collage, {2 * steps} steps": {"steps": 2 * steps},
+        f"the better of two, {steps} steps": {"steps": steps, "population": 2, "evolve_every": 2 * steps},
+        f"two that evolve, {steps} steps": {"steps": steps, "population": 2, "evolve_every": 8},
+    }
+    for name, arm in arms.items():
+        settings = (core.CollageSettings(seed=seed, layout="scene", **PAPER, **arm) for seed in range(2))
+        scores = (core.make_collage(cutouts, each, target=target, studio=CPU).scores[-1] for each in settings)
+        row(name, ", ".join(f"{score:.2f} dB" for score in scores))
 
 
 def evolution(data: Path, _: float, steps: int = 500) -> None:

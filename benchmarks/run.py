@@ -38,6 +38,7 @@ SECTIONS = {
     "figures": collage.figures,
     "scenes": collage.scenes,
     "pictures": collage.pictures,
+    "matching": collage.matching,
     "evolution": collage.evolution,
     "imagination": imagination.run,
     "gatys": imagination.gatys,

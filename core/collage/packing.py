@@ -245,6 +245,8 @@ class Packer:
         patches = torch.zeros(2, Patch.COLUMNS)
         patches[:, : Patch.ANGLE] = torch.view_as_real(centres[poses_of] + self._corner) / self._scale
         patches[:, Patch.ANGLE], patches[:, Patch.SIZE] = angles[poses_of], sizes[poses_of] / self._scale
+        if self._natural_sizes is not None:  # to the last bit, whatever the layer's scale
+            patches[:, Patch.SIZE] = self._sampler.natural_sizes.cpu()[some[choices]]
         patches[:, Patch.TINT] = self._tints(wanted, some[choices], light[poses_of, choices, None])
         patches[:, Patch.SATURATION] = 1
         return patches

@@ -138,7 +138,7 @@ class Run:
             table.copy_(table[parents])
         copies = parents != torch.arange(len(parents), device=parents.device)
         assert isinstance(adam.rate, Tensor) and adam.bounds
-        evolution.mutate(adam.values[:, :-1], self.sources, adam.rate[:, :-1], copies, sampler)
+        evolution.mutate(adam.values[:, :-1], self.sources, adam.rate[:, :-1], adam.bounds[0][:, :-1], copies, sampler)
         adam.values.clamp_(*adam.bounds)
 
     def _leader(self) -> tuple[Tensor, Tensor]:

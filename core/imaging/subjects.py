@@ -31,12 +31,13 @@ _SNAPS = ((3, 3), (1, 3))  # the px between the neighbours that are asked, and h
 _BINS, _COLOURS_SAY = 20, 1.1  # of each channel's histogram, and how much that counts beside the probe
 _CRUMB, _PINHOLE = 0.05, 0.012  # of the largest part: the least that stands alone, and the least hole
 _SURE = 0.8  # how likely a part must be, on the whole
+_RETRY_AFTER = 600  # seconds, after a download has failed
 _ON_THE_CPU = Studio("cpu")  # where guides are made, whatever the job's device
 
 
 def describer(studio: Studio) -> nn.Module:
     def build() -> nn.Module:
-        path = find_weights(MODEL, f"timm/{MODEL}", "model.safetensors", studio)
+        path = find_weights(MODEL, f"timm/{MODEL}", "model.safetensors", studio, retry_after=_RETRY_AFTER)
         import timm  # takes seconds
 
         with torch.device("meta"):

@@ -1,6 +1,7 @@
 """Finds the weights of other people's models: in a model folder, or else on the Hugging Face hub."""
 
 import re
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +12,21 @@ from .errors import AtelierError, Unavailable
 from .memory import ran_out
 from .studio import Studio
 
+_failures: dict[str, tuple[float, str]] = {}  # when each download last failed, and the message
+
 
 def find_weights(
-    name: str, repository: str | None, filename: str, studio: Studio, tensors: Collection[str] | None = None
+    name: str,
+    repository: str | None,
+    filename: str,
+    studio: Studio,
+    tensors: Collection[str] | None = None,
+    retry_after: float = 0,
 ) -> Path:
     """`<name>.safetensors` from a model folder, or `filename` from a hub repository if there is one.
 
-    If `tensors` names all that will be read, only those are downloaded.
+    If `tensors` names all that will be read, only those are downloaded. A download that failed in the last
+    `retry_after` seconds fails at once, so that jobs which can do without the model don't each wait for the network.
     """
     if not re.fullmatch(r"\w[\w.+-]{0,200}", name):
         raise AtelierError(f"{name[:60]!r} is not a model's name.")
@@ -39,15 +48,19 @@ def find_weights(
     download = Download(repository, filename, tensors)
     if cached := download.cached():
         return cached
+    if name in _failures and time.monotonic() - _failures[name][0] < retry_after:
+        raise Unavailable(_failures[name][1])
     done = download.run(studio)
     if error := done.exception():
         while error.__cause__:
             error = error.__cause__
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0][:150] or type(error).__name__
-        raise Unavailable(
+        message = (
             f"Can't download {name} ({reason}): save "
             f"https://huggingface.co/{repository}/resolve/main/{filename} as {local} in {folder_hint}."
         )
+        _failures[name] = time.monotonic(), message
+        raise Unavailable(message)
     return done.result()
 
 

@@ -54,7 +54,7 @@ def made(prompt, steps=2, guide=None, regions=(), **others):
         ("sailboats on a lake", "sailboat", True),
         ("a city at night", None, True),
         ("a swamp", None, True),
-        ("a stapler", None, False),
+        ("a mangle", None, False),
     ],
 )
 def test_a_prompt_is_read_by_meaning(prompt, subject, is_scene):

@@ -10,11 +10,12 @@ import torch.nn.functional as F
 from PIL import Image, ImageDraw, ImageFont
 
 from comfyui_atelier.core import AtelierError, CollageSettings, Library, LibrarySettings, make_collage, render_artwork
-from comfyui_atelier.core.artwork import Patch
+from comfyui_atelier.core.artwork import Cutout, Patch
 from comfyui_atelier.core.collage.guides import pictures
 from comfyui_atelier.core.collage.guides.heads import heads_in
-from comfyui_atelier.core.collage.guides.layers import flattened
+from comfyui_atelier.core.collage.guides.layers import SKIN, flattened
 from comfyui_atelier.core.collage.guides.staging import staged
+from comfyui_atelier.core.collage.guides.surroundings import scenery_around, trimmed
 from comfyui_atelier.core.collage.thumbnails import thumbnails
 from comfyui_atelier.core.imaging.pictures import from_image, luma, pixel_places
 from comfyui_atelier.core.runtime.errors import Unavailable
@@ -85,6 +86,37 @@ def test_a_face_of_any_tone_gets_its_features_and_keeps_its_tone(light):
     tone = luma(flattened(layers).colour)[0, 0]
     pupil, cheek, teeth = (tone[y, x] for x, y in ((113, 91), (110, 116), (133, 137)))
     assert pupil < 0.3 * cheek and teeth > 0.7 and (cheek > 0.55) == (light == 1)
+
+
+def test_a_small_face_gets_its_features_too(cpu):
+    guide = pictures.from_picture(making.photo("astronaut", 200), (200, 200))
+    assert staged(guide, heads_in(guide.colour, cpu), torch.eye(3))[1].role is SKIN
+
+
+def test_a_feature_is_one_cutout_of_its_own_shape():
+    """Among discs of the same colour there is one strip, and each brow is made of it."""
+    strip = Image.new("RGBA", (60, 60))
+    ImageDraw.Draw(strip).ellipse((0, 24, 59, 35), "#403028")
+    discs = [Image.new("RGBA", (60, 60)) for _ in range(4)]
+    for disc, colour in zip(discs, ("#403028", "#e8b890", "white", "#b03030"), strict=True):
+        ImageDraw.Draw(disc).ellipse((0, 0, 59, 59), colour)
+    library = Library(tuple(Cutout(str(number), image) for number, image in enumerate([strip, *discs])))
+    target, settings = making.photo("astronaut", 512)[..., 50:170, 165:285], CollageSettings(steps=0, layout="scene")
+    (layer,) = make_collage(library, settings, target=target).artwork.layers
+    x, y, size = (120 * layer.patches[layer.sources == 0, column] for column in (Patch.X, Patch.Y, Patch.SIZE))
+    for across in (37, 84):
+        assert (((x - across).abs() < 6) & ((y - 37).abs() < 5) & (size > 10)).any()
+
+
+def test_a_subject_sheds_its_halo_and_a_small_one_gets_scenery():
+    places = pixel_places((256, 256))
+    disc, halo = (((places - (128 + 190j)).abs() < radius).float() for radius in (20, 26))
+    picture = torch.lerp(torch.full((1, 3, 256, 256), 0.85), torch.tensor([0.8, 0.1, 0.1]).view(1, 3, 1, 1), disc)
+    picture[..., :80, :] = 0.6 * making.photo("gravel", 256)[..., :80, :]
+    assert (trimmed(halo, picture, 0 * halo) - disc).abs().sum() < 0.2 * disc.sum()
+    scenery = scenery_around(disc, picture)
+    assert scenery[..., :70, :].mean() > 0.8 and scenery[..., 100:, :].max() == 0
+    assert scenery_around((places.imag > 150).float(), picture) is None
 
 
 def test_black_is_made_of_cutouts_that_can_be_seen():

@@ -143,3 +143,16 @@ def test_a_hub_that_does_not_answer_is_named_without_retries(hub):
     with pytest.raises(AtelierError, match="Connection refused"):
         find_weights("b", "a/b", "model.safetensors", Studio("cpu"))
     assert not hub.pauses
+
+
+def test_a_model_that_a_job_can_do_without_is_not_asked_for_again_at_once(hub, tmp_path):
+    def optional(*folders):
+        return find_weights("spare", "a/b", "model.safetensors", Studio("cpu", folders), ["last"], retry_after=60)
+
+    hub.stalled.set()
+    for whole in (False, True):
+        hub.whole = whole
+        with pytest.raises(AtelierError, match="Can't download spare"):
+            optional()
+    (tmp_path / "spare.safetensors").touch()
+    assert optional(tmp_path).parent == tmp_path

@@ -1,5 +1,6 @@
 """Decides where a collage's guide comes from, and what ground suits it."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,6 +35,7 @@ _TRIED = ("its own", "red", "orange", "yellow", "green", "blue", "purple", "pink
 _DOUBT = 0.012  # the cosine by which another colour must beat a drawing's own
 _LINE_TONE = 0.5  # of a doodle's inner lines, beside the fill
 _SKETCH_VIVID = 1.7  # the gain on a sketch's colour, which the critic leaves muddy
+_NO_DRAWING = "No built-in drawing suits %r, so the critic will sketch it. A guide picture gives a better likeness."
 _COLOURED = 0.085  # the chroma from which a doodle's line isn't black
 
 
@@ -144,6 +146,8 @@ class GuideChooser:
             self._stands = figures.stands(reading)
             poses = [figures.figure(reading, task.canvas, self._poses) for _ in range(_POSES)]
             return (poses[self._preferred(poses)],)
+        if settings.start == "auto":
+            logging.getLogger("atelier").warning(_NO_DRAWING, settings.prompt)
         return (self._sketch(alone=not is_scene),)
 
     def _recoloured(self, relative: Thing) -> Thing:

@@ -10,6 +10,7 @@ from .guide import mean_within
 from .parts import ellipse
 
 _PUPIL, _PUPIL_DOUBT, _SEEN = 0.21 - 0.14j, 0.09, 0.15  # its usual place; how far it strays; the least of the eye map
+_APART, _MOST_TILT = (0.27, 0.58), 0.35  # of the two: in the face's sides, and in radians from its own frame
 # From here on, lengths are in the distance between the pupils.
 _BROW_HEIGHTS, _BROW_SLANTS, _BROW = (0.31, 0.36, 0.41), (-0.2, -0.06), (0.3, 0.055)
 _MOUTH_DOWN, _MOUTH_DOUBT, _SMILE_DOUBT, _LIP = 1.06, 0.3, 0.8, 0.115
@@ -22,13 +23,19 @@ _MOUTHS = (
 )
 
 
-def from_the_pupils(places: Tensor, depth: Tensor, eyes: Tensor, reach: float) -> Tensor | None:
-    """Places in a face's own frame, moved so that its pupils are at -0.5 and 0.5. Nothing, unless both show."""
+def from_the_pupils(places: Tensor, depth: Tensor, eyes: Tensor, reach: float, sure: bool) -> Tensor | None:
+    """Places in a face's own frame, moved so that its pupils are at -0.5 and 0.5.
+
+    Unless it is `sure` to be a face, there are none if the map of `eyes` doesn't show both. That misses small ones.
+    """
     off = torch.cat([places + _PUPIL.conjugate(), places - _PUPIL]).abs()
     found = (blur(depth, reach / 2) * (eyes + 0.2) * (-(off / _PUPIL_DOUBT).square() / 2).exp()).flatten(1).argmax(1)
     left, right = places.flatten()[found]
-    if eyes.flatten()[found].min() < _SEEN or (right - left).real < _PUPIL.real:
+    plausible = _APART[0] < (right - left).real < _APART[1] and (right - left).angle().abs() < _MOST_TILT
+    if not sure and not (plausible and eyes.flatten()[found].min() > _SEEN):
         return None
+    if not plausible:
+        return (places - 1j * _PUPIL.imag) / (2 * _PUPIL.real)
     return (places - (left + right) / 2) / (right - left)
 
 

@@ -26,20 +26,20 @@ def muzzle_parts(colour: Tensor, lit: Tensor, eyes: Tensor, area: Tensor) -> lis
     spots = _strongest(dark_spots(tone, reach), area, _SPOT_SHARE, 0.35, reach)
     fur = Part(lit, (3 * area - 1).clamp(0, 1), FUR)
     if not len(found := _eyes(tone, eyes, side)):
-        return [fur, Part(_DRAWN * colour, spots, pieces(20))]
+        return [fur, Part(_DRAWN * colour, spots, pieces(20, 0.6))]
     rims, irises, pupils, glints = (
         ellipse(found - offset, 0, radius, radius).amax(0, keepdim=True)
-        for offset, radius in ((0, 1), (0, 0.74), (0, 0.42), (-0.3 - 0.32j, 0.2))
+        for offset, radius in ((0, 1.2), (0, 0.74), (0, 0.42), (-0.3 - 0.32j, 0.2))
     )
     iris = mean_within(colour, (irises - pupils).clamp(min=1e-3), reach / 2)
     # Only a pale iris is drawn, such as a cat's or an owl's.
     pale = luma(iris) > (1.3 * luma(mean_within(colour, pupils + 1e-4, reach / 2))).clamp(min=_PALE_IRIS)
-    irises, spots = irises * pale, spots * (found.abs().amin(0) > 1.5)
+    irises, spots = irises * pale, spots * (found.abs().amin(0) > 2.8)
     each = pieces(len(found))
     return [
         fur,
-        Part(_DRAWN * colour, spots, pieces(16)),
-        Part(0.2 * colour, rims, each),
+        Part(_DRAWN * colour, spots, pieces(16, 0.6)),
+        Part(0.2 * colour, rims, pieces(len(found), 3)),
         Part(iris * (0.6 / (luma(iris) + 0.05)).clamp(1, 2), irises, each),
         Part(0.2 * colour, pupils * pale, each),
         Part(per_channel(SCLERA, lit).expand_as(lit), glints, each),

@@ -20,7 +20,7 @@ _REACH = 0.06  # about an iris's radius
 _SURELY_SKIN, _MAYBE_SKIN, _JAW = (0.45, 0.8, 1.12), (0.3, 1.16, 1.5), 0.06  # and how fast it narrows to the chin
 _UNLIKE = 0.2  # the difference of hue at which hair or cloth is no longer skin
 _WHITE, _LID, _IRIS = (0.015, 0.25, 0.1), (-0.03, 0.28, 0.125), (0.0, 0.115, 0.115)  # about a pupil
-_GLINT, _CHEEK = (0.035 - 0.02j, 0.03), (0.14 + 0.58j, 0.24)  # a place from the pupil, outwards and down; a radius
+_GLINT, _CHEEK = (0.055 - 0.02j, 0.028), (0.14 + 0.58j, 0.24)  # a place from the pupil, outwards and down; a radius
 _NOSE_DOWN, _LIP, _LEAST_OPENING = 0.6, 0.14, 0.03  # the first is a share of the way to the mouth
 _NOSE_SHADOW = 0.1  # how far it falls to the darker side, in lengths of the nose
 _DARKEST_SKIN, _MOST_LIGHT = 0.62, 1.55  # the tone that a face is lit to at least, if that takes no more gain
@@ -31,12 +31,12 @@ _SOCKETS = 0.1  # how much darker the skin is around the eyes and the nose, so t
 _BROWS, _BLUSH, _LIPS = 0.4, (1.08, 0.9, 0.88), (0.8, 0.34, 0.46)  # which multiply the skin
 
 
-def face_parts(colour: Tensor, eyes: Tensor, places: Tensor, paints: Tensor) -> list[Part] | None:
-    """The lowest first. There are none unless two eyes show, since the other features are placed from those."""
+def face_parts(colour: Tensor, eyes: Tensor, places: Tensor, sure: bool, paints: Tensor) -> list[Part] | None:
+    """The lowest first. They are placed from the pupils, so there are none for a doubtful face without two."""
     boxed, tone = ellipse(places, *_BOXED), luma(colour)
     reach = _REACH * float(boxed.sum().sqrt())
     depth = dark_spots(tone, reach)
-    if (aligned := landmarks.from_the_pupils(places, depth, eyes, reach)) is None:
+    if (aligned := landmarks.from_the_pupils(places, depth, eyes, reach, sure)) is None:
         return None
     pupils = torch.cat([-(aligned + 0.5).conj(), aligned - 0.5])  # outwards and down
     whites, lids, irises = (ellipse(pupils, *part).amax(0, keepdim=True) for part in (_WHITE, _LID, _IRIS))

@@ -65,7 +65,7 @@ _REWORDED = {
 }
 _LONGEST_NAME = 3  # words
 _RELATIVE = 0.4  # the cosine from which one word's drawing will do for another, as a wombat's for a quokka
-_LIKE_MADE = 0.5  # the same for what people make, whose shapes don't run in families: a toaster is no stapler
+_LIKE_MADE = 0.5  # the same for what people make, whose shapes don't run in families: a toaster is no radiator
 _ALIVE, _MADE = ("animal", "bird", "plant", "vegetable"), ("tool", "machine", "utensil", "building")
 _SYNONYM = 0.7  # from here the two mean the same
 _SCENIC = 0.25  # from here a word is a place, such as a ravine

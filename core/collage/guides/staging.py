@@ -29,6 +29,7 @@ _COLOURFUL = 0.2  # the mean chroma of a library of fruit
 _SPOTS = 0.5  # how much focus small spots of contrast keep, away from a head
 _HEAD_SIDE, _MARGIN = 224, 0.15  # px at which a head is drawn, and the share of it that is added around
 _SET_OFF, _HALO = 0.66, 0.14  # the most tone beside a face, as a share of its own; how far that reaches, in its sides
+_SURE_FACE = 32  # votes. An animal or a pattern seldom gets as many.
 _LAP = 0.012  # how far the body goes on under a head, as a share of the long side
 
 
@@ -64,7 +65,8 @@ def _head_layers(guide: Guide, lit: Tensor, head: Head, paints: Tensor) -> list[
     colour, inside, eyes, parts = close(guide.colour), close(guide.alpha), close(head.eyes), None
     if head.face:
         places = head.face.places(size_of(area))
-        parts = face_parts(colour, eyes, torch.complex(close(places.real), close(places.imag)), paints)
+        places = torch.complex(close(places.real), close(places.imag))
+        parts = face_parts(colour, eyes, places, head.face.votes >= _SURE_FACE, paints)
 
     def layer(paint: Tensor, alpha: Tensor, role: Role) -> Layer:
         whole, outline = lit.clone(), torch.zeros_like(area)
