@@ -215,8 +215,11 @@ def test_the_microbial_loser_becomes_a_mutated_winner(cpu):
         copies = parents != torch.arange(4)
         assert copies.sum() == 1 and losses[parents[copies]] < losses[copies]
     patches, sources = making.patches(4, 10), torch.zeros(4, 10, dtype=torch.int64)
-    evolution.mutate(patches, sources, torch.full_like(patches, 0.01), copies, sampler)
-    assert torch.equal((sources != 0).sum(1), copies.long())
+    least = patches / 2
+    least[:, 7] = patches[:, 7]  # this one has shrunk as far as it may
+    evolution.mutate(patches, sources, torch.full_like(patches, 0.01), least, copies, sampler)
+    assert torch.equal((sources != 0).sum(1), copies.long()) and sources[copies, 7] != 0
+    assert (patches - making.patches(4, 10)).abs().max() < 0.005
     assert torch.equal((patches != making.patches(4, 10)).all(2).all(1), copies)
 
 

@@ -8,10 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from browsing import Tab, chromium
 from comfy_server import ROOT, Server
 from PIL import Image, ImageDraw, ImageOps
 
+from comfyui_atelier.core.collage.guides import drawings
 from comfyui_atelier.core.imaging.pictures import on_white, to_image
 
 PICTURES = ROOT / "web" / "docs" / "pictures"
@@ -159,21 +161,40 @@ def from_the_browser(tab):
     _save("ArtworkToSVG", [_screenshot(tab.page.locator("svg").first)])
 
 
+def _without_a_checkpoint(tab):
+    """What the open template saves, with a built-in drawing in the sampler's place."""
+    guide = ImageOps.expand(on_white(drawings.drawing("peacock", "", np.random.default_rng(0))), 12, "white")
+    ImageOps.pad(guide, (512, 512), color="white").save(tab.server.input / "guide.png")
+    prompt = tab.page.evaluate("async () => (await app.graphToPrompt()).output")
+    ids = {node["class_type"]: name for name, node in prompt.items()}
+    graph = {name: (node["class_type"], node["inputs"]) for name, node in prompt.items()}
+    graph[ids["VAEDecode"]] = ("LoadImage", {"image": "guide.png"})
+    return tab.server.pictures(tab.server.run(**graph)[ids["SaveImage"]])
+
+
 def thumbnail(tab, template):
     """For the template browser: what the template saves, or the first four of those."""
     tab.open(template)
     if tab.nodes("SaveVideo"):  # which has no video of its own to load
         saved = tab.server.show(["animated", 0], **{name: node for name, node in _GRAPH.items() if name != "compared"})
+    elif tab.nodes("KSampler"):
+        saved = _without_a_checkpoint(tab)
     else:
         for node in tab.nodes("AtelierTrainArtist"):
             tab.set(node, minutes=0.5)
+        for node in tab.nodes("AtelierCollageOptimizer"):
+            if tab.value(node, "start") == "random":  # which would take a quarter of an hour
+                tab.set(node, steps=150, views=1)
         outputs = tab.run()
         saved = [tab.server.pictures(outputs[str(node)])[0] for node in tab.nodes("SaveImage")]
     columns = 2 if len(saved) >= 4 else 1
     sheet, side = Image.new("RGB", (_THUMBNAIL_SIDE,) * 2), _THUMBNAIL_SIDE // columns
     for index, picture in enumerate(saved[: columns**2]):
         row, column = divmod(index, columns)
-        sheet.paste(ImageOps.fit(on_white(to_image(picture)), (side, side)), (column * side, row * side))
+        image = on_white(to_image(picture))
+        if "word" in template:  # cropping would cut a word short
+            image = ImageOps.pad(image, (side, side), color="white")
+        sheet.paste(ImageOps.fit(image, (side, side)), (column * side, row * side))
     sheet.save(ROOT / "workflows" / f"{template}.jpg", quality=80, optimize=True)
 
 
