@@ -14,6 +14,7 @@ from ..runtime.devices import fastest_dtype
 
 _WEIGHT_LEVELS = 127
 _ZERO = 64  # gradients take seven bits, with which AVX2's sums of two products can't overflow
+_PLAINLY: tuple[Any, ...] = (None, 1.0, 0, torch.float32, "none", [], "")  # no bias, rounding or activation
 
 
 @functools.cache
@@ -51,5 +52,4 @@ class _WithInt8Gradient(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         scales = gradient.abs().amax(-1, keepdim=True).clamp_(min=1e-30) / (_ZERO - 1)  # one for each token
         levels = (gradient / scales).add_(_ZERO + 0.5).to(torch.uint8, memory_format=torch.contiguous_format)
-        plainly = None, 1.0, 0, torch.float32, "none", [], ""  # no bias, no rounding of the result, no activation
-        return torch.ops.onednn.qlinear_pointwise(levels, 1.0, _ZERO, *ctx.layer.transposed, *plainly) * scales, None
+        return torch.ops.onednn.qlinear_pointwise(levels, 1.0, _ZERO, *ctx.layer.transposed, *_PLAINLY) * scales, None
