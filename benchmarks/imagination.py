@@ -18,7 +18,7 @@ from comfyui_atelier.core.objectives.style import Style, StyleLoss, features, lo
 CPU = core.Studio("cpu")
 # Subject and inspiration, among the test photographs. The steps were tuned on 4, 9, 13 and 23, so those are left out.
 PAIRS = ((0, 12), (6, 18), (10, 2), (16, 20))
-RELEASED = (22.9, 29.8, 24.8, 43.4)  # the % of the style distance that release 0.1.0 leaves of each, in bf16
+RELEASED = (22.8, 29.8, 24.8, 43.4)  # the % of the style distance that release 0.1.0 leaves of each, in bf16
 LAYERS = (0.5, 1.0, 1.0, 0.7)  # the weights of relu1_1 to relu4_1
 SIDE, EVALUATIONS = 256, 200
 TARGETS = {torch.bfloat16: 20, torch.float32: 60}  # in Y, for a 512² picture on defaults
