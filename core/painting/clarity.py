@@ -23,10 +23,8 @@ _TEXTURE_SIDE, _TEXTURE_REACH = 384, 3.5  # px at which texture is told from out
 _TEXTURE = 0.025, 0.11  # the deviation under which detail is only texture: in the subject, and in the background
 _FAIR, _WRINKLES = 0.55, 0.035  # the tone of fair skin, and what is added to that deviation on it
 _SKIN_REACH, _LIGHTER = 0.07, 12.0  # skin is the lighter part of a head: a σ in its sides, and a steepness
-_LIT_SKIN, _TO_PAPER = (
-    (0.35, 0.65),
-    0.7,
-)  # fair skin comes into the light between these tones, and goes this far to white
+_LIT_SKIN = 0.35, 0.6  # fair skin comes into the light between these tones,
+_TO_PAPER = 0.35, 0.7  # and goes this far to white: in free colours, and in a palette, which would mottle it
 _FAINT, _FIRM = 0.15, 3.0  # shading well under that depth fades out, and deeper lines approach this gain
 _SUNK = 1.0  # how far a white background is taken towards a dark ground
 
@@ -57,7 +55,7 @@ def with_clarity(subject: Tensor, medium: Medium, importance: Tensor | None, hea
     lit = (lit + clarity * resize(heads * (1 - fair), size_of(lit)) * _features(lit)).clamp(0, 1)
     if heads.any():
         where, pale = resize(torch.cat([heads, (nearby(small) / _FAIR).clamp(0, 1) ** 2], 1), size_of(lit)).split(1, 1)
-        lit = torch.lerp(lit, _drawn(lit, where, pale), clarity * where)
+        lit = torch.lerp(lit, _drawn(lit, where, pale * _TO_PAPER[bool(medium.colours)]), clarity * where)
     if (ground := fixed_ground(medium)) and tone_of(ground) < 0.5:  # or a light background would hide all of it
         lit = lit * (1 - _SUNK * clarity * resize((1 - importance) * blur(small, 2.0), size_of(lit)))
     return (lit + (subject - tone) * ((lit + 0.1) / (tone + 0.1)).sqrt()).clamp(0, 1)
@@ -81,14 +79,14 @@ def accented(subject: Tensor, place: CloseUp, amount: float, glint: float = 0.0)
     return subject
 
 
-def _drawn(tone: Tensor, heads: Tensor, fair: Tensor) -> Tensor:
+def _drawn(tone: Tensor, heads: Tensor, to_paper: Tensor) -> Tensor:
     """Heads as one would draw them: faint shading is left out, dark lines are firm, and fair skin is nearly paper."""
     reach = _SKIN_REACH * float(heads.sum().sqrt())
     lighter = heads * (_LIGHTER * (tone - _mean_within(tone, heads, 1.5 * reach))).sigmoid()
     skin = _mean_within(tone, lighter, reach)
     shade, shine = (skin - tone).clamp(min=0), (tone - skin).clamp(min=0)
     lit = ((skin - _LIT_SKIN[0]) / (_LIT_SKIN[1] - _LIT_SKIN[0])).clamp(0, 1)
-    clear = skin + _TO_PAPER * fair * lit * (1 - skin)
+    clear = skin + to_paper * lit * (1 - skin)
     return (clear + shine / 2 - _FIRM * shade.square() / (shade + _FAINT)).clamp(0, 1)
 
 

@@ -64,7 +64,6 @@ _MOVE_EVERY, _MOVE_SHARE, _MOVE_UNTIL = 20, 0.06, 0.7  # steps; of the strokes; 
 _IMPORTANCE_WEIGHT = 4.0  # that the most important pixels gain
 _UNFOCUSED_WEIGHT = 0.3  # of the pixels around a close-up, which keep its strokes from straying
 _VACANT_WEIGHT = 0.05  # of a close-up's place, while the rest is painted
-_CLOSE_UP_REALISM = 4.0  # times the usual
 _DARK_ADAPTATION = 0.25
 _HUE_WEIGHT = 1.5  # beside tone; a stroke of the wrong hue reads as a fleck
 _TOO_DARK = 7.0  # the weight that the first wash adds to being too dark, which no later one can mend
@@ -188,11 +187,7 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     """Follow the paper's loss, but only a short way from the artist's own strokes."""
     medium = painter.medium
     work = Refinement(painter, stage, stage.scene.spacing / Decoder.SPACING, medium)
-    eye, realism = medium, painter.settings.realism
-    if stage.scene.focus is not None and medium.freedom:  # a decoder can read a face that no person would know
-        eye = medium.but(noise=medium.noise / 2)
-        realism *= 1 if medium.colours else _CLOSE_UP_REALISM  # in a few inks, that would only make it grey
-    judge = PaperLoss(work.subject, work.target, eye, realism, work.weight)
+    judge = PaperLoss(work.subject, work.target, medium, painter.settings.realism, work.weight)
     leash = PerNumber(*(amount * (1 + medium.freedom) for amount in STYLE_LEASH))
     height, width = work.canvas.view.size
     fewest = _FEWEST_QUICK_STEPS if painter.settings.effort == "quick" else 1

@@ -37,12 +37,12 @@ class PaperLoss:
     def __call__(
         self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None, generator: torch.Generator
     ) -> Judged:
-        from_afar = faded(blur(painting, self._mixing), self._medium)
-        reconstruction = from_afar if decoder is None else decoder(seen(painting, self._medium, generator))
+        medium, mixed = self._medium, blur(painting, self._mixing)
+        reconstruction = in_sight(mixed, medium) if decoder is None else decoder(seen(painting, medium, generator))
         # A batch of crops is judged as one picture. Alone, the faintest grain of a sky would matter as much as a face.
         loss = (
             log_l1(reconstruction, self._subject, self._weight)
             + log_dirdist(self.field, reconstruction, SIGMA, together=True)
-            + self._realism * log_l1(from_afar, self._from_afar, self._weight)
+            + self._realism * log_l1(faded(mixed, medium), self._from_afar, self._weight)
         )
         return Judged(loss.mean(), reconstruction)

@@ -11,12 +11,13 @@ _ABSTRACT = _FREE.but(strokes=145, emphasis=1, clarity=1)
 
 STYLES = {
     "poster": _FREE.but(
-        palette="#10263f #d9382c #7aa5ad #f8e7b8", ground="#f8e7b8", strokes=2000, broadest=1.1, stroke_price=0.12,
-        distance=0.1, blur=0.08, noise=0.25, colour_blindness=1, resemblance=0.15, wilfulness=0.4,
+        palette="#10263f #d9382c #7aa5ad #f8e7b8", ground="#f8e7b8", strokes=2400, broadest=0.9, finest=0.1,
+        stroke_price=0.1, wilfulness=0.4,
+        distance=0, blur=0.03, noise=0.35, colour_blindness=1, tone_blindness=0.5, resemblance=0.4,
     ),
     "linocut": _FREE.but(
-        palette="#1c2541 #d62828 #eda91c", strokes=2400, passes=3, stroke_price=0.1,
-        pressure=2.4, blur=0.1, noise=0.2, colour_blindness=0.7, resemblance=0.45, wilfulness=0.2,
+        palette="#1c2541 #d62828 #eda91c", strokes=2400, passes=3, stroke_price=0.1, ink_price=0.05,
+        pressure=2.4, blur=0.1, noise=0.3, colour_blindness=0.7, tone_blindness=0.5, resemblance=0.1, wilfulness=0.2,
     ),
     "risograph": _FREE.but(
         palette="#ff6aa6 #1f6fd0 #ffdf2b", compositor="glaze", strokes=2000, broadest=0.8, finest=0.11, taper=0.4,
@@ -55,11 +56,17 @@ STYLES = {
         noise=0.2, colour_blindness=0.7, tone_blindness=0.3, resemblance=0.25, wilfulness=0.8,
     ),
     "gesture": _ABSTRACT.but(
-        palette="#121014", passes=3, broadest=0.2, finest=0.08, shortest=4, longest=34, curvature=0.8, taper=0.75,
-        swell=0.7, ink_price=0.1, noise=0.2, colour_blindness=1, tone_blindness=0.7, resemblance=0,
+        palette="#121014", passes=3, broadest=0.6, finest=0.07, key=0.55, shortest=2, longest=22, curvature=0.8,
+        taper=0.75, swell=0.7, min_opacity=0.12, ink_price=0.08,
+        texture="marks", streaks=0.08, fray=0.1, dryness=0.18, support="paper", grain=0.25,
+        distance=0, noise=0.2, colour_blindness=1, tone_blindness=0.55, resemblance=0.4,
     ),
     "shards": _ABSTRACT.but(
-        ground="", broadest=1.3, finest=0.18, pressure=2.5, shortest=1, longest=9, curvature=0, taper=0.15, swell=1,
-        min_opacity=0.8, blunt=3, distance=0, blur=0.1, noise=0.6, resemblance=0.35,
+        ground="", broadest=1.3, finest=0.13, pressure=2.5, shortest=1, longest=9, curvature=0, taper=0.15, swell=1,
+        min_opacity=0.8, blunt=3, distance=0, blur=0.05, noise=0.4, tone_blindness=0.45, resemblance=0.5,
+    ),
+    "gouache": _FREE.but(
+        ground="", strokes=1200, broadest=1.1, finest=0.09, longest=14, wilfulness=0.4,
+        distance=0.1, blur=0.05, noise=0.7, tone_blindness=0.62, resemblance=0.2,
     ),
 }  # fmt: skip

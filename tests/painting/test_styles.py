@@ -86,7 +86,7 @@ def test_clarity_clears_fair_skin_of_faint_shading_draws_its_lines_firmly_and_le
         picture = torch.full((1, 3, 256, 256), skin)
         picture[..., 100:104, 90:160] *= 0.6
         picture[..., 140:150, 90:160] *= 0.95
-        drawn = with_clarity(picture, Medium(clarity=1), None, torch.full((1, 1, 1, 1), head))
+        drawn = with_clarity(picture, Medium(clarity=1, palette="black"), None, torch.full((1, 1, 1, 1), head))
         return drawn[0, 0, [180, 145, 102], 128].tolist()
 
     (skin, shading, line), (plain_skin, plain_shading, plain_line) = face(0.7, 1.0), face(0.7, 0.0)
@@ -100,6 +100,13 @@ def test_a_faint_crop_takes_no_more_of_the_gradient_than_a_bold_one(cpu):
     loss = PaperLoss(subject, subject, Medium(), 1.0)(painting, None, cpu.generator(0)).loss
     bold, faint = torch.autograd.grad(loss, painting)[0].flatten(1).norm(dim=1)
     assert faint < bold
+
+
+def test_with_no_decoder_an_eye_that_is_blind_to_tones_does_not_ask_for_a_pale_painting(cpu):
+    subject, medium = making.photo(), Medium(tone_blindness=0.6, resemblance=0)
+    judge = PaperLoss(subject, subject, medium, 1.0)
+    true, pale = (judge(each, None, cpu.generator(0)).loss for each in (subject, in_sight(subject, medium)))
+    assert true < pale
 
 
 def test_inks_are_swapped_tone_for_tone_and_no_stroke_moves(painted):
