@@ -53,8 +53,17 @@ class Attention(NamedTuple):
     skin: Tensor | None = None
 
 
-def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, medium: Medium) -> Attention:
-    """Heads and the subject are sought only with some `emphasis`. What `focus` marks always gets close-ups."""
+def heads_in(subject: Tensor) -> list[Head]:
+    return each_head(subject, with_long_side(size_of(subject), _SIDE))
+
+
+def attend(
+    subject: Tensor, focus: Tensor | None, mask: Tensor | None, medium: Medium, found: list[Head] | None = None
+) -> Attention:
+    """Heads and the subject are sought only with some `emphasis`. What `focus` marks always gets close-ups.
+
+    `found` is what `heads_in` gave, for a subject that is painted more than once.
+    """
     size, emphasis = with_long_side(size_of(subject), _SIDE), medium.emphasis
     importance, close_ups, skin = subject.new_zeros(1, 1, *size), list[CloseUp](), None
     allowed = 1.0 if mask is None else resize(mask, size)
@@ -63,7 +72,7 @@ def attend(subject: Tensor, focus: Tensor | None, mask: Tensor | None, medium: M
         close_ups += [close_up(part, part, 1.0) for part in _parts(focus)]
     if emphasis:
         salient = saliency(resize(subject, size).cpu()).to(subject.device) * allowed
-        heads = [_masks_of(head, size) for head in each_head(subject, size)]
+        heads = [_masks_of(head, size) for head in (heads_in(subject) if found is None else found)]
         heads = [_Head(*(each.to(subject.device) * allowed for each in head)) for head in heads]
         heads = [head for head in heads if head.whole.max() > 0.5]
         close_ups += [each for head in heads for each in _close_ups_of(head, medium)]

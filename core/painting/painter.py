@@ -8,12 +8,12 @@ from ..imaging.pictures import single, size_of
 from ..runtime.jobs import job
 from ..runtime.studio import Studio
 from .artist import Artist
-from .attention import attend
+from .attention import Attention, attend
 from .brushwork import brushwork, finished
 from .easel import Easel
 from .inspiration import evened, for_rhythm, inspired
 from .settings import PaintSettings
-from .subject import both, prepared
+from .subject import Subject, both, prepared
 
 
 @job
@@ -45,6 +45,10 @@ def paint(
         given = given._replace(picture=inspired(given.picture, imagination, attention))
         artist, attention = artist.with_medium(for_rhythm(artist.medium)), evened(attention)
     easel = Easel(given, size_of(subject), artist, settings, studio, over, direction, paper)
+    return painted(easel, given, attention, studio)
+
+
+def painted(easel: Easel, given: Subject, attention: Attention | None, studio: Studio) -> Artwork:
     sitting = easel.set_up(given, attention)
     passes = brushwork(easel.painter, sitting.scene, sitting.attention, studio)
     strokes = finished(torch.cat(passes, 1), easel.painter.medium, sitting.scene, sitting.attention)

@@ -5,14 +5,17 @@ import math
 from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 
-from ..imaging.pictures import from_image, on_white, shrink, single
+from ..imaging.pictures import from_image, on_white, shrink, single, size_of
 from ..render.artworks import render_image
 from ..runtime.jobs import job
 from ..runtime.studio import Studio
 from .artist import load_artist
+from .attention import attend, heads_in
+from .easel import Easel
 from .media import MEDIA
-from .painter import paint
+from .painter import painted
 from .settings import PaintSettings, SheetSettings
+from .subject import prepared
 
 _SUBJECT_SIDE = 1024  # px, which is enough for the faces of a small painting
 _GAP, _CAPTION = 0.03, 0.11  # of a painting's long side
@@ -23,13 +26,14 @@ def style_sheet(subject: Tensor, settings: SheetSettings | None = None, *, studi
     """The subject as each shipped artist paints it, with the artist's name under it."""
     settings, studio = settings or SheetSettings(), studio or Studio()
     subject, own = shrink(single(subject, "subject"), _SUBJECT_SIDE), PaintSettings(**dict(settings))
-    paintings = {}
+    given = prepared(subject, None, None, None, studio.device)
+    heads, paintings = heads_in(given.picture), {}
     for number, name in enumerate(MEDIA):
         part = studio.part(number / len(MEDIA), (number + 1) / len(MEDIA))
         part.report(0, note=name)
-        paintings[name] = on_white(
-            render_image(paint(subject, load_artist(name), own, studio=part), studio=part.part(1, 1))
-        )
+        easel = Easel(given, size_of(subject), load_artist(name), own, part)
+        attention = attend(easel.exposed(given).picture, None, given.alpha, easel.painter.medium, heads)
+        paintings[name] = on_white(render_image(painted(easel, given, attention, part), studio=part.part(1, 1)))
     return from_image(labelled(paintings))
 
 

@@ -19,6 +19,7 @@ from torch.utils._pytree import tree_leaves
 
 from comfyui_atelier import core
 from comfyui_atelier.core.imaging import portable
+from comfyui_atelier.core.objectives import frozen_linear
 from comfyui_atelier.core.objectives.clip import DEFAULT_MODEL, load_clip
 from comfyui_atelier.core.objectives.critic import Augmentation, Critic, Prompt
 from comfyui_atelier.core.optim import cuda_graph, loop
@@ -178,7 +179,9 @@ def test_an_imagination_whose_first_gradients_overflow_fp16_ends_as_it_should(cp
     assert making.difference(imagined(InFp16("cpu")), wanted) < 0.5 * making.difference(subject, wanted)
 
 
-def test_the_critic_gives_the_same_gradient_in_fp16(cpu):
+def test_the_critic_gives_the_same_gradient_in_fp16(cpu, monkeypatch):
+    monkeypatch.setattr(frozen_linear, "int8_is_faster", lambda: False)
+
     def gradient(studio):
         picture, augmentation = (
             making.resize(making.photo(), (160, 160)).requires_grad_(),
