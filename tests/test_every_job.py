@@ -9,7 +9,7 @@ import torch
 
 from comfyui_atelier import core
 from comfyui_atelier.core.imaging.pictures import to_image
-from comfyui_atelier.core.objectives import clip, style
+from comfyui_atelier.core.objectives import clip, frozen_linear, style
 from comfyui_atelier.core.painting import networks
 from comfyui_atelier.core.runtime.settings import parse_colour, parse_palette
 
@@ -131,6 +131,7 @@ def test_after_a_cancel_at_any_point_the_next_run_is_unharmed(job, cpu):
 def test_out_of_memory_falls_back_to_smaller_pieces_and_then_to_a_message(
     network, method, axis, most, job, cpu, monkeypatch
 ):
+    monkeypatch.setattr(frozen_linear, "int8_is_faster", lambda: False)  # whose rounding magnifies the last bit
     wanted, whole, refusals = job(cpu), getattr(network, method), []
 
     def cramped(self, x):
