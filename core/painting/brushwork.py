@@ -53,10 +53,10 @@ def brushwork(painter: Painter, scene: Scene, attention: Attention, studio: Stud
         # One close-up is refined for as long as the whole picture. Several each get less.
         haste = 1 if part.window is None else min(len(planned) - 1, _MOST_HASTE)
         here = studio.part(done / medium.strokes, (done + count) / medium.strokes)
-        hand = replace(painter, medium=own, haste=haste)
-        passes += _passes(
-            hand if part.window is None else _for_a_face(hand), part, planned[0].scene, passes, count, here
-        )
+        # A free artist's decoder can read a face that no person would know, so a close-up is judged without it.
+        decoder = None if part.window and medium.freedom else painter.decoder
+        hand = replace(painter, decoder=decoder, medium=own, haste=haste)
+        passes += _passes(hand, part, planned[0].scene, passes, count, here)
         done += count
     return passes
 
@@ -108,16 +108,6 @@ def _from_close_by(medium: Medium, close_up: CloseUp, count: int) -> Medium:
     if close_up.touches:
         return medium.but(strokes=count, passes=2, broadest=min(_BROADEST_TOUCH * medium.finest, medium.broadest))
     return medium.but(strokes=count, passes=min(medium.passes, _CLOSE_UP_PASSES))
-
-
-def _for_a_face(painter: Painter) -> Painter:
-    """A decoder can read a face that no person would know. So it sees better here, or the face is judged directly."""
-    medium = painter.medium
-    if not medium.freedom:
-        return painter
-    if medium.colours:  # in a few inks, the true tones would come out grey
-        return replace(painter, medium=medium.but(noise=medium.noise / 2))
-    return replace(painter, decoder=None)
 
 
 def _around(scene: Scene, medium: Medium, close_up: CloseUp, count: int) -> Scene:

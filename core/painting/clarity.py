@@ -25,7 +25,7 @@ _FAIR, _WRINKLES = 0.55, 0.035  # the tone of fair skin, and what is added to th
 _SKIN_REACH, _LIGHTER = 0.07, 12.0  # skin is the lighter part of a head: a σ in its sides, and a steepness
 _LIT_SKIN = 0.35, 0.6  # fair skin comes into the light between these tones,
 _TO_PAPER = 0.35, 0.7  # and goes this far to white: in free colours, and in a palette, which would mottle it
-_FAINT, _FIRM = 0.15, 3.0  # shading well under that depth fades out, and deeper lines approach this gain
+_FAINT, _FIRM = 0.1, 3.2  # shading well under that depth fades out, and deeper lines approach this gain
 _SUNK = 1.0  # how far a white background is taken towards a dark ground
 
 
@@ -53,10 +53,13 @@ def with_clarity(subject: Tensor, medium: Medium, importance: Tensor | None, hea
     tone = luma(subject)
     lit = torch.lerp(tone, evened + gain * (tone - light), clarity).clamp(0, 1).minimum(_MOST_LIFT * tone)
     lit = (lit + clarity * resize(heads * (1 - fair), size_of(lit)) * _features(lit)).clamp(0, 1)
+    on_dark = (ground := fixed_ground(medium)) is not None and tone_of(ground) < 0.5
     if heads.any():
         where, pale = resize(torch.cat([heads, (nearby(small) / _FAIR).clamp(0, 1) ** 2], 1), size_of(lit)).split(1, 1)
-        lit = torch.lerp(lit, _drawn(lit, where, pale * _TO_PAPER[bool(medium.colours)]), clarity * where)
-    if (ground := fixed_ground(medium)) and tone_of(ground) < 0.5:  # or a light background would hide all of it
+        lit = torch.lerp(
+            lit, _drawn(lit, where, pale * _TO_PAPER[bool(medium.colours)] * (not on_dark)), clarity * where
+        )
+    if on_dark:  # or a light background would hide all of it
         lit = lit * (1 - _SUNK * clarity * resize((1 - importance) * blur(small, 2.0), size_of(lit)))
     return (lit + (subject - tone) * ((lit + 0.1) / (tone + 0.1)).sqrt()).clamp(0, 1)
 

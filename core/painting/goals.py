@@ -198,7 +198,14 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     def in_strips(rows: int) -> Tensor:
         decoder = painter.decoder and functools.partial(painter.decoder, medium=medium, rows=rows)
         pace = Pace(steps, rate, sharpens=False, generator=painter.generator)
-        return work.run(bounds, lambda picture: judge(picture, decoder, painter.generator).loss, pace, studio)
+        # A free artist's decoder can read marks that mean little to a person, so the eye alone has a say too.
+        say = medium.freedom * medium.resemblance if decoder else 0
+
+        def objective(picture: Tensor) -> Tensor:
+            loss = judge(picture, decoder, painter.generator).loss
+            return loss.lerp(judge(picture, None, painter.generator).loss, say) if say else loss
+
+        return work.run(bounds, objective, pace, studio)
 
     studio.make_room(Decoder.BYTES_PER_PIXEL * height * width)
     return in_smaller_pieces(in_strips, height, least=64)

@@ -17,7 +17,7 @@ STYLES = {
     ),
     "linocut": _FREE.but(
         palette="#1c2541 #d62828 #eda91c", strokes=2400, passes=3, stroke_price=0.1, ink_price=0.05,
-        pressure=2.4, blur=0.1, noise=0.3, colour_blindness=0.7, tone_blindness=0.5, resemblance=0.1, wilfulness=0.2,
+        pressure=2.4, blur=0.1, noise=0.3, colour_blindness=0.7, tone_blindness=0.5, resemblance=0.25, wilfulness=0.2,
     ),
     "risograph": _FREE.but(
         palette="#ff6aa6 #1f6fd0 #ffdf2b", compositor="glaze", strokes=2000, broadest=0.8, finest=0.11, taper=0.4,
@@ -66,7 +66,7 @@ STYLES = {
         min_opacity=0.8, blunt=3, distance=0, blur=0.05, noise=0.4, tone_blindness=0.45, resemblance=0.5,
     ),
     "gouache": _FREE.but(
-        ground="", strokes=1200, broadest=1.1, finest=0.09, longest=14, wilfulness=0.4,
-        distance=0.1, blur=0.05, noise=0.7, tone_blindness=0.62, resemblance=0.2,
+        ground="", underpainting=True, strokes=1200, broadest=1.1, finest=0.09, longest=14, wilfulness=0.4,
+        distance=0.1, blur=0.05, noise=1, tone_blindness=0.62, resemblance=0.1,
     ),
 }  # fmt: skip
