@@ -125,7 +125,7 @@ def controls(data: Path) -> None:
 def styles(data: Path) -> None:
     dog = cover(photograph(data, "dog"), (576, 576))
     cells = [(name, painted(dog, core.load_artist(name), size=900)) for name in STYLES]
-    sheet("styles", [("oil", painted(dog, core.load_artist("oil"), size=900)), *cells], 4, (440, 440))
+    sheet("styles", cells, 4, (440, 440))
 
 
 def learned(data: Path) -> None:
