@@ -9,12 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comfyui_atelier.core import CollageSettings, Studio, grid_regions, make_collage, render_artwork
-from comfyui_atelier.core.collage.guides import figures, scenes
+from comfyui_atelier.core.collage.guides import figures, pictures, scenes
 from comfyui_atelier.core.collage.guides.drawings import ARCHIVE, index
 from comfyui_atelier.core.collage.guides.layers import BACKDROP, PROPS, Layer, flattened
 from comfyui_atelier.core.collage.guides.places import PLACES, SKIES
 from comfyui_atelier.core.collage.guides.reading import Reading, read
 from comfyui_atelier.core.imaging.doodle import doodle
+from comfyui_atelier.core.imaging.faces import Face
+from comfyui_atelier.core.imaging.heads import Head
 from comfyui_atelier.core.imaging.pictures import from_image, resize
 from comfyui_atelier.core.objectives.clip import load_clip
 from comfyui_atelier.core.objectives.names import DEFAULT_MODEL
@@ -75,10 +77,24 @@ def test_the_index_is_small_and_has_all_the_scenery():
         assert whole(scenes.scene(reading, (40, 60), np.random.default_rng(0))).colour.std() > 0.1
 
 
+@pytest.mark.parametrize("qualities", ["blue and white", "small, fluffy and grey", "orange and white", "black-and-tan"])
+def test_a_list_of_qualities_names_no_second_thing(qualities):
+    reading = read(f"a {qualities} cat", None)
+    assert (reading.subject.word, reading.others) == ("cat", [])
+    assert [each.word for each in read("an orange and lemons", None).others] == ["lemon"]
+
+
 @pytest.mark.parametrize("prompt", ["a cat without a hat", "a cat made of flowers", "my aunt's cat, with green eyes"])
 def test_what_is_named_but_not_in_the_picture_is_left_out(prompt):
     reading = read(prompt, None)
     assert (reading.subject.word, reading.others) == ("cat", [])
+
+
+def test_the_sky_around_an_animals_head_is_not_taken_for_part_of_it(cpu):
+    picture, eyes = making.photo("astronaut", 224), torch.zeros(1, 1, 224, 224)
+    blob = Face(0.45, 0.22, 0.24, 0).ellipse((0, 0, 1, 1), (224, 224))  # her head, and much backdrop
+    found, plain = (pictures.subject_of(picture, heads, cpu).alpha for heads in ([Head(blob, eyes, None)], []))
+    assert (found * blob).sum() < 1.1 * (plain * blob).sum()
 
 
 def painted_with(guide, paint):

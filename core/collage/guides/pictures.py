@@ -56,11 +56,13 @@ def with_a_describer(studio: Studio) -> Studio | None:
 def subject_of(picture: Tensor, heads: Sequence[Head], studio: Studio | None) -> Guide | None:
     """What is to be made of cut-outs: the subject, or in a landscape all but the sky. The rest is left as paper."""
     known = torch.stack([torch.zeros_like(picture[:, :1]), *(head.area for head in heads)]).amax(0)
-    alpha = find_subject(picture, known, studio) if studio else None
-    if alpha is None or alpha.mean() < _LEAST_SUBJECT:
+    # An animal's head is known only as a blob, which takes in the sky around a beak.
+    sure = torch.stack([0 * known, *(head.area if head.face else head.eyes for head in heads)]).amax(0)
+    alpha = find_subject(picture, sure, studio) if studio else None
+    if alpha is None or (alpha.mean() < _LEAST_SUBJECT and (alpha * sure).max() < 0.5):
         alpha = apart_from_surroundings(shrink(picture, _SURROUNDINGS_SIDE), known)
         alpha = None if alpha is None else resize(alpha, size_of(picture))
-    else:
+    elif alpha.mean() > _LEAST_SUBJECT:  # a smaller one was found from close by, and would only be coarsened
         alpha = trimmed(alpha, picture, known)
     if alpha is None or alpha.mean() > _MOST_SUBJECT:
         return None

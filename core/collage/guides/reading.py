@@ -54,7 +54,15 @@ _CLOTHES = {"coat", "raincoat", "dress", "jacket", "jumper", "sweater", "shirt",
 _ITS_OWN = {"shell", "glasses", "eye", "eyes", "mouth", "lips", "hand", "hands", "horn", "horns", "feathers", "leaves"}
 _CLASSES = {"cactus", "plant", "flower", "tree", "mushroom", "bird", "fish", "dog", "puppy"}
 _CROWDS = {"people", "crowd", "children", "cattle"}
+_QUALITIES = {
+    "big", "large", "huge", "small", "tiny", "little", "tall", "long", "thin", "fat", "round", "old", "young", "dark",
+    "bright", "pale", "soft", "fluffy", "furry", "shiny", "rusty", "striped", "spotted", "cute", "happy", "sleepy",
+    "wild", "ripe", "juicy", "beautiful", "colourful", "colorful", *COLOURS.keys() - {"orange"},
+}  # fmt: skip
 _REWORDED = {
+    # "A blue and white teapot" is one thing. An orange may be a fruit, unless a colour follows.
+    rf"\b({'|'.join(sorted(_QUALITIES))}|orange(?=[ ,-]+(?:and[ -])?(?:{'|'.join(COLOURS)})\b))"
+    r"(?:,|,?[ -](?:and|&))[ -](?!(?:an?|the)\b)": r"\1 ",
     r"\b\w+['’]s (?!head|face)|['’]s\b": "",  # an owner isn't in the picture
     r"\b(?:without|with no|made (?:of|from|out of))\b[^,.;]*": "",  # nor is what it lacks, or is made of
     rf"\bin (?:{'|'.join(COLOURS)})s\b[^.;]*": "",  # "in pinks and oranges" names no fruit
