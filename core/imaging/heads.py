@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from ..runtime.initialising import without_weights
 from ..runtime.jobs import job
 from .faces import Face, find_faces
 from .pictures import Size, blur, resize, scaled, size_of
@@ -112,7 +113,7 @@ def each_head(picture: Tensor, size: Size, search: Callable[[Tensor, Tensor], li
 @functools.cache
 @job
 def _finder(device: torch.device) -> HeadFinder:
-    with torch.device("meta"):
+    with without_weights():
         finder = HeadFinder()
     finder.load_state_dict({name: value.float() for name, value in load_file(WEIGHTS).items()}, assign=True)
     return finder.to(device)

@@ -15,6 +15,7 @@ from safetensors.torch import load_file
 from scipy import ndimage
 from torch import Tensor, nn
 
+from ..runtime.initialising import without_weights
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
 from .masks import box_around
@@ -40,7 +41,7 @@ def describer(studio: Studio) -> nn.Module:
         path = find_weights(MODEL, f"timm/{MODEL}", "model.safetensors", studio, retry_after=_RETRY_AFTER)
         import timm  # takes seconds
 
-        with torch.device("meta"):
+        with without_weights():
             model = timm.create_model(MODEL, dynamic_img_size=True)
         with loading(path):
             model.load_state_dict(load_file(path), assign=True)

@@ -10,11 +10,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.func import functional_call
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.overrides import TorchFunctionMode
 
 from ..imaging.pictures import per_channel
 from ..runtime.cache import LruCache
 from ..runtime.errors import AtelierError
+from ..runtime.initialising import SkipInitialising
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
 from .clip_layers import speed_up
@@ -126,7 +126,7 @@ def _with_one_tower(name: str, tower: Literal["image", "text"], studio: Studio) 
     known = open_clip.get_pretrained_cfg(architecture, tag)
     repository, _, filename = known.get("hf_hub", "").rpartition("/")
     path = find_weights(name, repository or None, filename or "open_clip_model.safetensors", studio)
-    with loading(path), torch.random.fork_rng(devices=[]), _SkipInitialising():
+    with loading(path), torch.random.fork_rng(devices=[]), SkipInitialising():
         with _without_warning("No pretrained weights"):  # they come next
             quick_gelu = known.get("quick_gelu", False)
             model = open_clip.create_model(architecture, force_quick_gelu=quick_gelu, pretrained_text=False)
@@ -154,12 +154,3 @@ def _without_warning(start: str) -> Iterator[None]:
         yield
     finally:
         logger.removeFilter(keep)
-
-
-class _SkipInitialising(TorchFunctionMode):
-    """Draws no random weights, since a file is about to replace them. That is most of the time that loading takes."""
-
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function in (nn.init.normal_, nn.init.uniform_, nn.init.kaiming_uniform_):
-            return kwargs["tensor"]
-        return function(*args, **kwargs or {})

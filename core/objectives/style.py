@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from ..imaging.pictures import per_channel
 from ..imaging.strips import in_strips
+from ..runtime.initialising import without_weights
 from ..runtime.jobs import job
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
@@ -32,12 +33,13 @@ _FIRST_AXIS_SHARE, _MAKING_UP = 0.3, 2.2
 
 
 class Vgg(nn.Module):
+    @without_weights()
     def __init__(self, widths: Sequence[int] = tuple(_CONVOLUTIONS.values())) -> None:
         """Built empty, to be loaded."""
         super().__init__()
         self.features = nn.ModuleDict(
             {
-                str(index): nn.Conv2d(before, after, 3, padding=int(index > 0), device="meta")
+                str(index): nn.Conv2d(before, after, 3, padding=int(index > 0))
                 for index, before, after in zip(_CONVOLUTIONS, (3, *widths), widths, strict=False)
             }
         )

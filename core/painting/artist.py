@@ -15,6 +15,7 @@ from ..artwork import Medium
 from ..files import migrations
 from ..files.container import Container
 from ..runtime.errors import AtelierError
+from ..runtime.initialising import without_weights
 from ..runtime.jobs import job
 from ..runtime.settings import Record, british
 from ..runtime.studio import Studio
@@ -50,7 +51,7 @@ class Networks(nn.Module):
     def __init__(self) -> None:
         """Built empty, which leaves the process's random state alone."""
         super().__init__()
-        with torch.device("meta"):
+        with without_weights():
             self.artist, self.decoder = ArtistNetwork(), Decoder()
 
 

@@ -12,6 +12,7 @@ from ...render.capacity import PairCapacity
 from ...render.paintings import draw_painting
 from ...render.strokes import EDGE
 from ...render.view import View
+from ...runtime.initialising import without_weights
 from .. import constraints
 from ..artist import Networks
 from ..ground import choose_ground, underpainting
@@ -34,7 +35,7 @@ class TrainingModel(Networks):
     def __init__(self, medium: Medium, settings: TrainSettings) -> None:
         super().__init__()
         self.medium, self.settings = medium, settings
-        with torch.device("meta"):
+        with without_weights():
             self.discriminator = Discriminator() if settings.discriminator else None
 
     def forward(
