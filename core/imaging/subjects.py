@@ -15,6 +15,7 @@ from safetensors.torch import load_file
 from scipy import ndimage
 from torch import Tensor, nn
 
+from ..runtime.cache import LruCache, digest
 from ..runtime.initialising import without_weights
 from ..runtime.models import find_weights, loading
 from ..runtime.studio import Studio
@@ -34,6 +35,8 @@ _CRUMB, _PINHOLE = 0.05, 0.012  # of the largest part: the least that stands alo
 _SURE = 0.8  # how likely a part must be, on the whole
 _RETRY_AFTER = 600  # seconds, after a download has failed
 _ON_THE_CPU = Studio("cpu")  # where guides are made, whatever the job's device
+
+_seen = LruCache(8)  # so that another seed or library needs no new look
 
 
 def describer(studio: Studio) -> nn.Module:
@@ -58,7 +61,7 @@ def described(picture: Tensor, studio: Studio, cells: int) -> Tensor:
     seen = resize(picture, (rows * _CELL, columns * _CELL))
     seen = (seen - per_channel(_MEAN, seen)) / per_channel(_DEVIATION, seen)
     with torch.autocast("cpu", enabled=_ON_THE_CPU.dtype == torch.bfloat16):
-        tokens = describer(studio).forward_features(seen)  # type: ignore[operator]
+        tokens = _seen.get(digest(seen), lambda: describer(studio).forward_features(seen))  # type: ignore[operator]
     return tokens[0, 1:].float().unflatten(0, (rows, columns))
 
 

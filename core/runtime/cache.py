@@ -1,7 +1,15 @@
 """A cache for things that are slow to build."""
 
+import hashlib
 from collections.abc import Callable, Hashable
 from typing import Any
+
+from torch import Tensor
+
+
+def digest(values: Tensor) -> Hashable:
+    """A key for what is made from a tensor's contents."""
+    return values.shape, hashlib.sha256(values.cpu().contiguous().numpy()).digest()
 
 
 class LruCache:

@@ -12,6 +12,7 @@ from ...imaging.heads import Head, each_head
 from ...imaging.masks import box_around
 from ...imaging.pictures import resize, size_of, with_long_side
 from ...imaging.subjects import find_eyes
+from ...runtime.cache import LruCache, digest
 from ...runtime.studio import Studio
 
 LEAST_HEAD = 0.004  # of the picture: a smaller one has no room for features
@@ -20,9 +21,15 @@ _MOST_SEARCHES, _MOST_HEADS = 3, 5
 _LEAST_FACE = 0.15  # of the part that is searched. Anything smaller there is a chance pattern in hair or fur.
 _SURE_EYE = 0.45  # of the map of eyes
 
+_found = LruCache(2)  # so that another seed or library needs no new search
+
 
 def heads_in(picture: Tensor, studio: Studio | None) -> list[Head]:
     """Without a studio to run DINOv2 in, the eyes of animals are left unmarked."""
+    return _found.get((digest(picture), studio is None), lambda: _heads(picture, studio))
+
+
+def _heads(picture: Tensor, studio: Studio | None) -> list[Head]:
     size, heads = size_of(picture), list[Head]()
     for area, eyes, face in each_head(picture, with_long_side(size, 256), _faces)[:_MOST_HEADS]:
         area, eyes = resize(area, size), resize(eyes, size) * bool(face)
