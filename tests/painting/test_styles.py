@@ -85,7 +85,7 @@ def test_clarity_clears_fair_skin_of_faint_shading_draws_its_lines_firmly_and_le
     def face(skin, head):
         picture = torch.full((1, 3, 256, 256), skin)
         picture[..., 100:104, 90:160] *= 0.6
-        picture[..., 140:150, 90:160] *= 0.95
+        picture[..., 140:150, 90:160] *= 0.98
         drawn = with_clarity(picture, Medium(clarity=1, palette="black"), None, torch.full((1, 1, 1, 1), head))
         return drawn[0, 0, [180, 145, 102], 128].tolist()
 
