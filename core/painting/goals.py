@@ -194,18 +194,12 @@ def _for_style(painter: Painter, stage: Stage, studio: Studio) -> Tensor:
     cost = height * width * (_GLAZE_COST if medium.compositor == "glaze" else 1)
     steps = round(painter.steps * min(max(_USUAL_PIXELS / cost, fewest) / painter.haste, _MOST_STEPS))
     bounds, rate = work.leashed(leash, steps)
+    unaided = medium.freedom * medium.resemblance  # a free artist's decoder can read marks that mean little to a person
 
     def in_strips(rows: int) -> Tensor:
         decoder = painter.decoder and functools.partial(painter.decoder, medium=medium, rows=rows)
         pace = Pace(steps, rate, sharpens=False, generator=painter.generator)
-        # A free artist's decoder can read marks that mean little to a person, so the eye alone has a say too.
-        say = medium.freedom * medium.resemblance if decoder else 0
-
-        def objective(picture: Tensor) -> Tensor:
-            loss = judge(picture, decoder, painter.generator).loss
-            return loss.lerp(judge(picture, None, painter.generator).loss, say) if say else loss
-
-        return work.run(bounds, objective, pace, studio)
+        return work.run(bounds, lambda picture: judge(picture, decoder, painter.generator, unaided).loss, pace, studio)
 
     studio.make_room(Decoder.BYTES_PER_PIXEL * height * width)
     return in_smaller_pieces(in_strips, height, least=64)

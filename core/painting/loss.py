@@ -35,14 +35,22 @@ class PaperLoss:
         self.field = direction_field(self._subject, SIGMA)
 
     def __call__(
-        self, painting: Tensor, decoder: Callable[[Tensor], Tensor] | None, generator: torch.Generator
+        self,
+        painting: Tensor,
+        decoder: Callable[[Tensor], Tensor] | None,
+        generator: torch.Generator,
+        unaided: float = 0.0,
     ) -> Judged:
+        """`unaided` is the say that the eye alone has beside the decoder. With no decoder it has all of it."""
         medium, mixed = self._medium, blur(painting, self._mixing)
         reconstruction = in_sight(mixed, medium) if decoder is None else decoder(seen(painting, medium, generator))
-        # A batch of crops is judged as one picture. Alone, the faintest grain of a sky would matter as much as a face.
-        loss = (
-            log_l1(reconstruction, self._subject, self._weight)
-            + log_dirdist(self.field, reconstruction, SIGMA, together=True)
-            + self._realism * log_l1(faded(mixed, medium), self._from_afar, self._weight)
-        )
+        miss = self._miss(reconstruction)
+        if decoder is not None and unaided:
+            miss = miss.lerp(self._miss(in_sight(mixed, medium)), unaided)
+        loss = miss + self._realism * log_l1(faded(mixed, medium), self._from_afar, self._weight)
         return Judged(loss.mean(), reconstruction)
+
+    def _miss(self, reconstruction: Tensor) -> Tensor:
+        """A batch of crops is judged as one picture. Alone, a sky's faintest grain would matter as much as a face."""
+        error = log_l1(reconstruction, self._subject, self._weight)
+        return error + log_dirdist(self.field, reconstruction, SIGMA, together=True)
